@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 from psycopg.errors import LockNotAvailable
-from sqlalchemy.exc import OperationalError
 
 from tests.support.people import Person, expect, marker
 from tests.support.servers import wait_for
@@ -87,10 +86,9 @@ def test_an_act_gives_up_on_a_locked_table_within_the_timeout_and_frees_its_owne
     store = with_settings(server.store, record_timeout_ms=10)
     with server.connect() as blocker:
         blocker.execute("LOCK turn_events")
-        with pytest.raises(OperationalError) as refusal, owners.hold(store, Caller("user", "api", ada.id)) as held:
+        with pytest.raises(LockNotAvailable), owners.hold(store, Caller("user", "api", ada.id)) as held:
             sql.run(held.db, "SET LOCAL statement_timeout = '10s'")  # would end it first, were the wait still 15 s
             chain.record(held, Kind.ACCOUNT_CHANGE)
-        assert isinstance(refusal.value.orig, LockNotAvailable)
         expect(ada.agent.post("/v1/memories/pending", json={"text": "Drinks tea"}), 503)
     assert ada.inbox() == []
 

@@ -62,7 +62,7 @@ def _host_id(held: Held, name: str) -> UUID:
     """Host keys that share a host's name reach the same users, which is how a key is rotated."""
     statement = """INSERT INTO hosts (id, name) VALUES (%(id)s, %(name)s)
                    ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING id"""
-    host_id: UUID = sql.run(held.db, statement, id=uuid4(), name=name).scalar_one()
+    host_id: UUID = sql.run(held.db, statement, id=uuid4(), name=name).scalar()
     return host_id
 
 

@@ -1,17 +1,21 @@
 """The owner's lock. Writes, deletes and receipts of one account happen one at a time, under it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import TypeVar
 from uuid import UUID
 
 from sqlmodel import Session
 
 from vouchmem.accounts.caller import Caller
 from vouchmem.db import sql
+from vouchmem.db.replies import Reply
 from vouchmem.db.store import Store
 from vouchmem.errors import NotFound
+
+Read = TypeVar("Read")
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Held:
             self._revised = True
             self.revision += 1
             statement = "UPDATE owners SET revision = %(revision)s WHERE owner_id = %(owner)s"
-            sql.run(self.db, statement, revision=self.revision, owner=self.owner_id)
+            sql.queue(self.db, statement, revision=self.revision, owner=self.owner_id)
         return self.revision
 
 
@@ -58,8 +62,11 @@ SELECT clock_timestamp(), * FROM held
 
 def lock(store: Store, db: Session, caller: Caller, owner_id: UUID) -> Held:
     """Take the lock inside a transaction that is already open."""
-    row = sql.run(db, _LOCK, owner=owner_id).first()
-    if row is None:
+    return _granted(store, db, caller, owner_id, sql.queue(db, _LOCK, owner=owner_id))
+
+
+def _granted(store: Store, db: Session, caller: Caller, owner_id: UUID, locking: Reply) -> Held:
+    if (row := locking.first()) is None:
         raise NotFound("account")
     now, *state = row
     return Held(store, db, caller, owner_id, now.astimezone(UTC), *state)
@@ -70,3 +77,12 @@ def hold(store: Store, caller: Caller, owner_id: UUID | None = None) -> Iterator
     """`owner_id` is for operators and jobs; everyone else holds their own row."""
     with store.transaction() as db:
         yield lock(store, db, caller, owner_id or caller.owner_id)
+
+
+@contextmanager
+def hold_and_read(store: Store, caller: Caller, read: Callable[[Session], Read]) -> Iterator[tuple[Held, Read]]:
+    """What `read` queues runs as soon as the lock is granted, in the same round trip."""
+    with store.transaction() as db:
+        locking = sql.queue(db, _LOCK, owner=caller.owner_id)
+        replies = read(db)
+        yield _granted(store, db, caller, caller.owner_id, locking), replies

@@ -14,6 +14,7 @@ from vouchmem.accounts.owners import Held
 from vouchmem.audit import echo
 from vouchmem.audit.events import Event, Kind, Span, Turn
 from vouchmem.db import sql
+from vouchmem.db.replies import Reply
 from vouchmem.db.store import Store
 from vouchmem.secret import Secret
 from vouchmem.webhooks import outbox
@@ -69,27 +70,36 @@ def record(held: Held, kind: Kind, **detail: Any) -> None:
 def append(held: Held, events: Sequence[Event], turn: Turn | None = None) -> None:
     if events:
         reach_table(held)
-        insert(held, events, turn)
+        _, held.chain_seq, held.chain_head = _queue(held, events, turn)
 
 
 def reach_table(held: Held) -> None:
     """Fail soon if the table is locked: the owner's packs wait behind whoever holds the owner's row."""
     if not held.db.info.get("reached turn_events"):
-        wait = f"SET LOCAL lock_timeout = {held.store.settings.record_timeout_ms:d}"
-        sql.run(held.db, f"{wait}; LOCK turn_events, sends IN ROW EXCLUSIVE MODE; SET LOCAL lock_timeout = '15s'")
+        sql.queue(held.db, f"SET LOCAL lock_timeout = {held.store.settings.record_timeout_ms:d}")
+        sql.queue(held.db, "LOCK turn_events, sends IN ROW EXCLUSIVE MODE")
+        sql.queue(held.db, "SET LOCAL lock_timeout = '15s'")
         held.db.info["reached turn_events"] = True
 
 
-def insert(held: Held, events: Sequence[Event], turn: Turn | None) -> None:
-    """`append`, for a caller that has set a timeout of its own."""
-    if not events:
-        return
+def insert(held: Held, events: Sequence[Event], turn: Turn | None, *, commit: bool = False) -> None:
+    """`append`, for a caller that has set a timeout of its own, and can go on if it fails."""
+    if events:
+        written, seq, head = _queue(held, events, turn)
+        if commit:
+            sql.commit(held.db)
+        written.all()
+        held.chain_seq, held.chain_head = seq, head
+
+
+def _queue(held: Held, events: Sequence[Event], turn: Turn | None) -> tuple[Reply, int, bytes]:
     rows, sends = linked_rows(held, events, turn)
     seq, head = rows[-1]["seq"], rows[-1]["link"]
-    sql.run(held.db, _APPEND, owner=held.owner_id, events=_json(rows), sends=_json(sends), seq=seq, head=head)
-    held.chain_seq, held.chain_head = seq, head
+    values = {"events": _json(rows), "sends": _json(sends), "seq": seq, "head": head}
+    written = sql.queue(held.db, _APPEND, owner=held.owner_id, **values)
     if messages := [(outbox.TYPE_OF_ACT[e.kind], e.detail) for e in events if e.kind in outbox.TYPE_OF_ACT]:
         outbox.queue(held.db, held.owner_id, messages)
+    return written, seq, head
 
 
 def record_for_idle_owners(store: Store, caller: Caller, acts: Mapping[UUID, Event]) -> list[UUID]:

@@ -5,19 +5,19 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
 import regex
 
+from vouchmem.db import sql
 from vouchmem.db.store import Store
 from vouchmem.secret import Secret
 
 HEAD_CHARS = 8
 # A shorter text ("tea") also occurs by chance, so it counts only where it stands apart from a sentence.
 _SHORT = 20
-# With more heads than this, reading all of the owner's marks is cheaper than asking for these.
-_MANY_HEADS = 20_000
 
 # A word of a script that is written with spaces. In the others, a text may start at any character.
 _WORD = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]+"
@@ -35,16 +35,26 @@ _FURNITURE = re.compile(
 )
 _LABEL = re.compile(r"\[([0-9a-f]{8})\s[^\[\]]{1,300}\]")
 
-_MARKS = """
+# A pin is sent with every prompt, so this hops along the index from one text's marks to the next.
+_NEXT_MARK = """SELECT echo_head, echo_length, echo_digest, memory_id FROM sends
+    WHERE owner_id = %(owner)s AND echo_length <= %(longest)s AND {} ORDER BY 2, 3, 4 LIMIT 1"""
+_AFTER = "(echo_length, echo_digest, memory_id) > (m.echo_length, m.echo_digest, m.memory_id)"
+_MARKS = f"""
+WITH RECURSIVE heads (head) AS (SELECT unnest(%(heads)s::text::int[])),
+sent AS (
+    SELECT first.* FROM heads, LATERAL ({_NEXT_MARK.format("echo_head = head")}) first
+    UNION ALL
+    SELECT next.* FROM sent m, LATERAL ({_NEXT_MARK.format(f"echo_head = m.echo_head AND {_AFTER}")}) next
+)
 SELECT echo_head, echo_length, echo_digest,
        bool_and(EXISTS (SELECT FROM deletions d WHERE d.owner_id = %(owner)s AND d.memory_id = s.memory_id))
-FROM (SELECT DISTINCT echo_head, echo_length, echo_digest, memory_id FROM sends
-      WHERE owner_id = %(owner)s AND echo_head {wanted}
-      UNION ALL
-      SELECT echo_head, echo_length, echo_digest, memory_id FROM deletions
-      WHERE %(unsent)s AND owner_id = %(owner)s AND echo_head {wanted}) s
-GROUP BY 1, 2, 3
+FROM (SELECT * FROM sent {{}}) s GROUP BY 1, 2, 3
 """
+_SENT_MARKS = _MARKS.format("")
+_ALL_MARKS = _MARKS.format(
+    """UNION ALL SELECT echo_head, echo_length, echo_digest, memory_id FROM deletions
+       WHERE owner_id = %(owner)s AND echo_head IN (SELECT head FROM heads)"""
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,7 @@ class Echo:
     deleted: bool = False
 
 
+@lru_cache(maxsize=1024)
 def _hasher(secret: Secret, owner_id: UUID) -> Callable[[str], bytes]:
     """Keyed BLAKE2, since finding echoes takes a digest at every word."""
     keyed = hashlib.blake2s(key=secret.digest("echo", owner_id), digest_size=16)
@@ -104,12 +115,11 @@ def find(store: Store, owner_id: UUID, texts: Sequence[str], *, unsent: bool = F
         for opening in (normal[token.start() : token.start() + HEAD_CHARS], token[0][:HEAD_CHARS])
     }
     heads = {opening: _head(digest, opening) for opening in openings}
-    wanted = "IS NOT NULL" if len(heads) > _MANY_HEADS else "= ANY(%(heads)s::text::int[])"
-    asked = "{" + ",".join(map(str, heads.values())) + "}"  # psycopg takes far longer to adapt a list
+    if not heads:
+        return [[] for _ in texts]
+    asked = {"heads": sql.array(set(heads.values())), "longest": max(map(len, normals))}
     sent: dict[int, dict[int, dict[bytes, bool]]] = defaultdict(lambda: defaultdict(dict))
-    for head, length, mark, deleted in store.fetch(
-        _MARKS.format(wanted=wanted), owner=owner_id, heads=asked, unsent=unsent
-    ):
+    for head, length, mark, deleted in store.fetch(_ALL_MARKS if unsent else _SENT_MARKS, owner=owner_id, **asked):
         sent[head][length][mark] = deleted
     known = {opening: sent[head] for opening, head in heads.items() if head in sent}
     if not known:

@@ -62,7 +62,7 @@ def health(store: Store, timeout_ms: int = 30_000) -> list[SourceHealth]:
             keys=keys.get(source, 0),
             proven=bool(rows[source]),
             last_at=rows[source][0].last_at if rows[source] else None,
-            lanes=[LaneHealth(**row._mapping) for row in rows[source] if row.kind == "inject"],
+            lanes=[LaneHealth(**row._asdict()) for row in rows[source] if row.kind == "inject"],
         )
         for source in dict.fromkeys([*get_args(Surface), *sorted(rows)])
     ]
@@ -72,4 +72,4 @@ def by_day(store: Store, owner_id: UUID | None, days: int) -> list[DayCount]:
     """Packs for each day, source and provider that has any. With no owner, everybody's."""
     with store.transaction() as db:
         rows = sql.run(db, _ONE_OWNERS_DAYS if owner_id else _ALL_DAYS, owner=owner_id, days=days)
-        return [DayCount(**row._mapping) for row in rows]
+        return [DayCount(**row._asdict()) for row in rows]

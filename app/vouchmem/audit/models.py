@@ -59,7 +59,7 @@ class Send(SQLModel, table=True):
         child_of("turn_events", "seq", "seq"),
         Index(None, "memory_id", "seq"),
         Index(None, "owner_id", "session_id", postgresql_where=text("session_id IS NOT NULL")),
-        Index(None, "owner_id", "echo_head"),
+        Index("sends_marks_idx", "owner_id", "echo_head", "echo_length", "echo_digest", "memory_id"),
     )
 
     owner_id: UUID = Field(primary_key=True)

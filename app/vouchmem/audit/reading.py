@@ -60,7 +60,7 @@ def everything(store: Store, caller: Caller, wanted: EventFilter) -> Iterator[Ev
     """Oldest first, a batch at a time, up to the time of the call. The first batch fails, if any, at once."""
     owner_id = _begin(store, caller, wanted)
     with store.transaction() as db:
-        now = sql.run(db, "SELECT now()").scalar_one()
+        now = sql.run(db, "SELECT now()").scalar()
     wanted = wanted.model_copy(update={"until": min(now, wanted.until or now)})
 
     def batches() -> Iterator[list[EventView]]:

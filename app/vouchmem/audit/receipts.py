@@ -38,7 +38,9 @@ class Receipt(BaseModel):
     recorded: Recorded
 
 
-def deliver(held: Held, turn: Turn, pack: Pack, draft: str | None, slot: str = "none") -> Receipt:
+def deliver(
+    held: Held, turn: Turn, pack: Pack, draft: str | None, slot: str = "none", *, last: bool = False
+) -> Receipt:
     """Record a pack that was read under `held`. It may leave once that transaction has committed.
 
     With a `draft`, the pack gets a whole turn of its own. Without, it joins a turn that is open.
@@ -51,19 +53,23 @@ def deliver(held: Held, turn: Turn, pack: Pack, draft: str | None, slot: str = "
         turn_id=turn.id,
         chars=len(pack.text),
         content_hash=chain.content_hash(pack.text),
-        recorded=record_outbound(held, turn, events),
+        recorded=record_outbound(held, turn, events, last=last),
     )
 
 
-def record_outbound(held: Held, turn: Turn, events: Sequence[Event]) -> Recorded:
-    """Only this insert may fail without failing the request. The timeout lasts to the commit."""
-    sql.run(held.db, f"SAVEPOINT record; SET LOCAL statement_timeout = {_patience.ms(held):d}")
+def record_outbound(held: Held, turn: Turn, events: Sequence[Event], *, last: bool = False) -> Recorded:
+    """Only this insert may fail without failing the request. The timeout lasts to the commit.
+
+    If it is the transaction's `last` statement, the commit shares its round trip.
+    """
+    savepoint = sql.queue(held.db, "SAVEPOINT record")
+    sql.queue(held.db, f"SET LOCAL statement_timeout = {_patience.ms(held):d}")
     recorded: Recorded = "database"
     try:
-        chain.insert(held, events, turn)
+        chain.insert(held, events, turn, commit=last)
     except DATABASE_ERRORS as error:
-        # On a lost connection this raises too, and the caller answers 503.
-        if getattr(error, "connection_invalidated", False):
+        # If an earlier statement failed, or the connection is lost, the caller answers 503.
+        if not savepoint.arrived:
             raise
         sql.run(held.db, "ROLLBACK TO SAVEPOINT record")
         recorded = _fall_back(held, turn, events, error)
@@ -79,7 +85,7 @@ def _fall_back(held: Held, turn: Turn, events: Sequence[Event], error: Exception
         "memory_ids": [str(span.memory_id) for event in events for span in event.spans],
     }
     log.error("The database refused a record", **ids, **describe(error))
-    if isinstance(getattr(error, "orig", error), QueryCanceled):
+    if isinstance(error, QueryCanceled):
         _patience.ran_out(held)
     if strict != "database":
         try:

@@ -6,7 +6,6 @@ from typing import Any, Self
 from uuid import UUID
 
 from psycopg.errors import QueryCanceled
-from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
 from vouchmem import paging
@@ -84,12 +83,11 @@ def find(
     columns = ", ".join([*_PLAIN, *(name if wanted.text else f"NULL AS {name}" for name in _TEXT), _MEMORY_IDS])
     statement = f"SELECT {columns} FROM ({_matching(given, order)}) e ORDER BY {order}"
     # The best plan depends on the values: a user with ten events, or one with a million.
-    sql.run(db, f"SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL statement_timeout = '{_TIMEOUT_SECONDS}s'")
+    sql.queue(db, "SET LOCAL plan_cache_mode = force_custom_plan")
+    sql.queue(db, f"SET LOCAL statement_timeout = '{_TIMEOUT_SECONDS}s'")
     try:
-        return [EventView(**row._mapping) for row in sql.run(db, statement, **values)]
-    except DBAPIError as error:
-        if not isinstance(error.orig, QueryCanceled):
-            raise
+        return [EventView(**row._asdict()) for row in sql.run(db, statement, **values)]
+    except QueryCanceled:
         detail = f"The search took over {_TIMEOUT_SECONDS} s. Narrow it to a user or a time, or try again later."
         raise Problem(503, "search_too_slow", detail) from None
 
@@ -119,5 +117,5 @@ def horizon(db: Session) -> datetime:
     """A time before which no more events can appear: events are stamped before they commit."""
     statement = """SELECT least(now(), min(xact_start)) FROM pg_stat_activity
                    WHERE datname = current_database() AND usename = current_user AND backend_xid IS NOT NULL"""
-    found: datetime = sql.run(db, statement).scalar_one()
+    found: datetime = sql.run(db, statement).scalar()
     return found

@@ -50,7 +50,7 @@ def verify(store: Store, wanted: Verification) -> Verdict:
     kept = checkpoints.parse(wanted.checkpoint) if wanted.checkpoint else None
     for owner_id in joined([SYSTEM], [only] if only else _owners(store)):
         with store.transaction() as db:
-            db.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+            sql.queue(db, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             walk = _Walk(db, store.secret, owner_id)
             walk.run()
             faults = sorted(walk.faults, key=lambda fault: fault.seq)[:_FAULTS_PER_CHAIN]
@@ -106,10 +106,9 @@ class _Walk:
     def _rows(self) -> Iterator[Row]:
         last = 2**63 - 1
         while True:
-            result = sql.run(self.db, _ROWS, owner=self.owner_id, last=last, batch=_BATCH)
-            names = list(result.keys())
-            for values in (batch := result.all()):
-                row = dict(zip(names, values, strict=True))
+            batch = sql.run(self.db, _ROWS, owner=self.owner_id, last=last, batch=_BATCH).all()
+            for values in batch:
+                row = values._asdict()
                 if row["bare"]:  # most rows have no detail, and decoding JSON is slow
                     row["detail"] = {}
                 yield row

@@ -10,6 +10,7 @@ from vouchmem.audit.events import Event, Kind, Turn
 from vouchmem.capture import queue, sentences
 from vouchmem.capture.messages import Part
 from vouchmem.db import sql
+from vouchmem.db.replies import Reply
 from vouchmem.db.store import Store
 from vouchmem.turns import phrases, sessions, words
 
@@ -81,19 +82,19 @@ def note_taint(held: Held, turn: Turn, session_id: str, parts: Iterable[Part]) -
     for part in parts:
         if part.untrusted:
             exposures[part.kind.value, part.name, sessions.site_of(part.uri)] = None
-        elif part.kind == Kind.USER_MESSAGE and words.foreign_spans(part.text):
+        elif part.kind == Kind.USER_MESSAGE and words.quotes(part.text):
             exposures["quoted", None, None] = None
     for kind, name, site in list(exposures)[:_MAX_EXPOSURES]:
         sessions.taint(held, session_id, kind, name, site, turn.id)
 
 
-def mark(held: Held, digests: Sequence[bytes]) -> set[bytes]:
-    """Note these messages as taken in, and answer those that had not been."""
+def mark(held: Held, digests: Sequence[bytes]) -> Reply:
+    """Note these messages as taken in. The reply lists those that had not been."""
     statement = """INSERT INTO captured_messages (owner_id, digest, key_id, created_at)
                    SELECT %(owner)s, unnest(%(digests)s::bytea[]), %(key)s, %(now)s
                    ON CONFLICT DO NOTHING RETURNING digest"""
     values = {"owner": held.owner_id, "digests": list(digests), "key": held.caller.key_id, "now": held.now}
-    return set(sql.run(held.db, statement, **values).scalars())
+    return sql.queue(held.db, statement, **values)
 
 
 def queue_extraction(held: Held, turn: Turn, project: str | None, first_seq: int, items: Sequence[Stripped]) -> None:

@@ -32,7 +32,7 @@ def capture(store: Store, caller: Caller, sent: Capture, base_url: str) -> Captu
     with owners.hold(store, caller) as held:
         if sessions.state(held, sent.session_id).guest:
             return Captured()
-        new = intake.mark(held, list(unseen))
+        new = set(intake.mark(held, list(unseen)).scalars())
         arrived = [item for digest, item in zip(digests, stripped, strict=True) if digest in new]
         turn = Turn(uuid4(), sent.session_id, sent.provider or caller.provider)
         if not (items := [item for item in arrived if item.text or item.part.untrusted]):

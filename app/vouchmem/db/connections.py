@@ -8,6 +8,8 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 from sqlalchemy import Engine, event
 
+from vouchmem.db.pipeline import Pipeline
+
 APPLICATION = "vouchmem"
 # With these, the kernel gives up on a silent host after about 8 s. Its own default is two hours.
 _DEFAULTS = {
@@ -25,6 +27,7 @@ class Connection(psycopg.Connection[Any]):
     """Waits `patience` seconds for an answer. `statement_timeout` is no help when Postgres itself is stuck."""
 
     patience: float | None = None
+    statements: Pipeline
 
     def wait(self, gen: PQGen[RV], interval: float = 0.1, timeout: float | None = None) -> RV:
         if timeout is not None:

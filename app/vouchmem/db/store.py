@@ -3,18 +3,20 @@
 import select
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, cast
 
 import psycopg
-from psycopg.rows import namedtuple_row
-from sqlalchemy import Engine, create_engine, event, exc
+from psycopg.pq import TransactionStatus
+from sqlalchemy import Engine, PoolProxiedConnection, create_engine, event, exc
 from sqlalchemy.pool import ConnectionPoolEntry
 from sqlmodel import Session
 
 from vouchmem.db import connections
+from vouchmem.db.pipeline import Pipeline
+from vouchmem.db.transactions import Transaction
 from vouchmem.secret import Secret
 from vouchmem.settings import Settings
 
@@ -33,35 +35,46 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[Session]:
         """Commits on leaving the block, so always before the answer goes out."""
-        with Session(self.engine, expire_on_commit=False) as db, db.begin():
-            yield db
+        with self._checked_out() as (pooled, connection):
+            db = Transaction(self.engine, pooled, connection.statements)
+            try:
+                yield db
+                db.finish()
+            finally:
+                db.release()
 
     def fetch(self, statement: str, /, **values: Any) -> list[Any]:
-        """The rows of one statement that is a transaction of its own: one round trip in place of three."""
-        with self._connection() as connection, connection.cursor(row_factory=namedtuple_row, binary=True) as cursor:
-            return cursor.execute(statement, values).fetchall()
+        """The rows of one statement that is a transaction of its own."""
+        with self._checked_out() as (_, connection):
+            return connection.statements.queue(statement, values).all()
 
     def pages(self, statement: str, size: int, /, **values: Any) -> Iterator[list[Any]]:
         """Like `fetch`, for more rows than should be in memory at once. They come as plain tuples."""
-        with self._connection() as connection, connection.cursor(binary=True) as cursor:
+        with self._checked_out() as (_, connection), connection.cursor(binary=True) as cursor:
             chunk = size if psycopg.capabilities.has_stream_chunked() else 1
             rows = cursor.stream(statement, values, size=chunk)
             while page := list(islice(rows, size)):
                 yield page
 
     @contextmanager
-    def _connection(self) -> Iterator[psycopg.Connection[Any]]:
+    def _checked_out(self) -> Iterator[tuple[PoolProxiedConnection, connections.Connection]]:
+        """Whatever is left open is rolled back."""
         pooled = self.engine.raw_connection()
-        connection = cast("psycopg.Connection[Any]", pooled.driver_connection)
+        connection = cast("connections.Connection", pooled.driver_connection)
         try:
-            connection.autocommit = True
-            yield connection
+            yield pooled, connection
         finally:
-            if connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
-                connection.autocommit = False
-            else:
-                pooled.invalidate()
+            if connection.pgconn.transaction_status != TransactionStatus.IDLE and pooled.is_valid:
+                _abandon(pooled, connection)
             pooled.close()
+
+
+def _abandon(pooled: PoolProxiedConnection, connection: connections.Connection) -> None:
+    if connection.pgconn.transaction_status != TransactionStatus.ACTIVE:
+        with suppress(psycopg.Error):
+            connection.rollback()
+    if connection.pgconn.transaction_status != TransactionStatus.IDLE:
+        pooled.invalidate()
 
 
 def make_engine(url: str, settings: Settings) -> Engine:
@@ -72,6 +85,7 @@ def make_engine(url: str, settings: Settings) -> Engine:
         max_overflow=0,
         pool_timeout=10,
         pool_use_lifo=True,
+        pool_reset_on_return=None,  # whoever began a transaction ends it
         hide_parameters=True,
         use_native_hstore=False,
     )
@@ -80,11 +94,12 @@ def make_engine(url: str, settings: Settings) -> Engine:
 
 
 def _connect(url: str) -> psycopg.Connection:
+    # Only the pipeline prepares statements: psycopg would drop the pipeline's with its own at every rollback.
     connection = connections.connect(url, prepare_threshold=None, autocommit=True)
     # Prepared statements break behind a pooler in transaction mode. A pooler greets with a made-up process id.
     connection.patience = 10
-    if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
-        connection.prepare_threshold = 2
+    direct = connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,)
+    connection.statements = Pipeline(connection, prepare=direct)
     connection.patience, connection.autocommit = None, False
     return connection
 

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from copy import deepcopy
 from uuid import UUID
 
-from vouchmem.accounts.owners import Held
+from sqlmodel import Session
+
 from vouchmem.audit import echo
+from vouchmem.cleared import Cleared
 from vouchmem.db import sql
+from vouchmem.db.replies import Reply
 from vouchmem.db.store import Store
 from vouchmem.fields import scrub
 from vouchmem.gateway import slots
@@ -14,6 +17,7 @@ from vouchmem.gateway.slots import Json
 
 DELETED = "[deleted]"
 _LAST_DELETION = "SELECT max(revision) FROM deletions WHERE owner_id = %(owner)s"
+_without_deleted = Cleared()
 
 
 def first_new(messages: Sequence[Json]) -> int:
@@ -33,8 +37,9 @@ def cleaned(store: Store, owner_id: UUID, messages: Sequence[Json]) -> tuple[lis
     if last_deletion is None:
         return kept, None
     older = [n for n, message in enumerate(kept) if n < new or message["role"] != "user"]
-    texts = list({text: None for n in older for text in _all_texts(kept[n]) if scrub(text) == text})
-    found = dict(zip(texts, echo.find_deleted(store, owner_id, texts), strict=True)) if texts else {}
+    found = _repeats(store, owner_id, last_deletion, {text for n in older for text in _all_texts(kept[n])})
+    if not found:
+        return kept, last_deletion
 
     def withhold(text: str) -> str:
         return _withheld(text, found.get(text, ()))
@@ -48,6 +53,18 @@ def cleaned(store: Store, owner_id: UUID, messages: Sequence[Json]) -> tuple[lis
     return kept, last_deletion
 
 
+def _repeats(store: Store, owner_id: UUID, last_deletion: int, texts: set[str]) -> dict[str, list[tuple[int, int]]]:
+    """The texts that repeat a deleted memory, and where. One that does not stays so until the next deletion."""
+    scope, found = f"{owner_id}/{last_deletion}", {}
+    unknown = [text for text in texts if scrub(text) == text and not _without_deleted.holds(text, scope)]
+    for text, ranges in zip(unknown, echo.find_deleted(store, owner_id, unknown), strict=True):
+        if ranges:
+            found[text] = ranges
+        else:
+            _without_deleted.add(text, scope)
+    return found
+
+
 def _functions(message: Json) -> list[Json]:
     """Tool calls count, since that is how a model proposes a memory."""
     calls = message.get("tool_calls")
@@ -59,8 +76,9 @@ def _all_texts(message: Json) -> list[str]:
     return [*slots.texts_of(message), *(function["arguments"] for function in _functions(message))]
 
 
-def is_current(held: Held, last_deletion: int | None) -> bool:
-    return bool(sql.run(held.db, _LAST_DELETION, owner=held.owner_id).scalar() == last_deletion)
+def read_last_deletion(db: Session, owner_id: UUID) -> Reply:
+    """Under the owner's lock, this tells whether what `cleaned` answered still holds."""
+    return sql.queue(db, _LAST_DELETION, owner=owner_id)
 
 
 def _unfenced(text: str) -> str:

@@ -3,7 +3,6 @@ from contextlib import asynccontextmanager
 
 import httpx
 from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from vouchmem.fields import parse
@@ -11,8 +10,9 @@ from vouchmem.gateway import service, upstream
 from vouchmem.gateway.relay import Relay
 from vouchmem.gateway.schemas import Chat, Options
 from vouchmem.http import problems
-from vouchmem.http.bodies import MIB
-from vouchmem.http.routing import Call, GuardedRoute, action
+from vouchmem.http.bodies import MIB, BoundedRequest
+from vouchmem.http.direct import DirectRoute
+from vouchmem.http.routing import Call, action
 
 _HEADERS = Options.model_json_schema()["properties"]
 
@@ -23,7 +23,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
 
 
-router = APIRouter(tags=["Gateway"], route_class=GuardedRoute, lifespan=_lifespan)
+router = APIRouter(tags=["Gateway"], route_class=DirectRoute, lifespan=_lifespan)
 
 
 class _Relayed(Response):
@@ -47,12 +47,12 @@ class _Relayed(Response):
         parameters=[{"name": name, "in": "header", "schema": schema} for name, schema in _HEADERS.items()],
     ),
 )
-async def chat_completions(call: Call, request: Request, chat: Chat) -> Response:
+def chat_completions(call: Call, request: BoundedRequest, chat: Chat) -> Response:
     """OpenAI's chat completions, with memory. The request is recorded before it goes to the upstream."""
     upstream.require(call.store.settings)
     given = {n: request.headers[n].encode("latin-1").decode(errors="replace") for n in _HEADERS if n in request.headers}
-    asked = (await request.json(), parse(Options, given))  # as it came: `chat` has only checked it
-    opened = await run_in_threadpool(service.open_turn, call.store, call.searcher, call.caller, *asked)
+    # The body goes on as it came: `chat` has only checked it.
+    opened = service.open_turn(call.store, call.searcher, call.caller, request.parsed(), parse(Options, given))
     return _Relayed(Relay(call.store, call.caller, request.app.state.upstream, opened))
 
 

@@ -5,7 +5,10 @@ import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 from urllib.parse import urlsplit
+
+from sqlmodel import Session
 
 from vouchmem.accounts import owners
 from vouchmem.accounts.caller import Caller
@@ -16,6 +19,7 @@ from vouchmem.capture import intake, wishes
 from vouchmem.capture.intake import Stripped
 from vouchmem.capture.messages import Part, parts
 from vouchmem.db import sql
+from vouchmem.db.replies import Reply
 from vouchmem.db.store import DATABASE_ERRORS, Store
 from vouchmem.errors import Problem
 from vouchmem.gateway import history, slots
@@ -28,6 +32,12 @@ from vouchmem.recall.schemas import MAX_QUERY_CHARS, Retrieval
 from vouchmem.recall.searcher import Searcher
 from vouchmem.turns import service as turns
 from vouchmem.turns import sessions
+
+_ASSEMBLED = """
+SELECT kind, slot, payload, redacted FROM turn_events
+WHERE owner_id = %(owner)s AND turn_id = %(turn)s
+  AND (kind IN ('context', 'request') OR kind = 'inject' AND slot <> 'none') ORDER BY seq
+"""
 
 
 @dataclass(frozen=True)
@@ -56,11 +66,15 @@ def open_turn(store: Store, searcher: Searcher, caller: Caller, request: Json, o
     if options.guest and caller.role != "host":
         raise Problem(403, "forbidden", "Only a host key may send Vouchmem-Guest. Use a guest key instead.")
     asked = _read(store, searcher, caller, request["messages"], options)
+
+    def read(db: Session) -> tuple[Reply, Reply]:
+        return history.read_last_deletion(db, caller.owner_id), asked.nominees.read(db)
+
     while True:
         messages, last_deletion = history.cleaned(store, caller.owner_id, request["messages"])
-        with owners.hold(store, caller) as held:
-            if history.is_current(held, last_deletion):
-                return _assemble(held, asked, {**request, "messages": messages})
+        with owners.hold_and_read(store, caller, read) as (held, (latest, leading)):
+            if latest.scalar() == last_deletion:
+                return _assemble(held, asked, leading, {**request, "messages": messages})
 
 
 def _read(store: Store, searcher: Searcher, caller: Caller, messages: Sequence[Json], options: Options) -> _Asked:
@@ -86,14 +100,14 @@ def _read(store: Store, searcher: Searcher, caller: Caller, messages: Sequence[J
     return _Asked(session_id, options, nominees, [*earlier, *new], stripped, shown[0].text if shown else "")
 
 
-def _assemble(held: Held, asked: _Asked, request: Json) -> Opened:
+def _assemble(held: Held, asked: _Asked, leading: Reply, request: Json) -> Opened:
     settings, project = held.store.settings, asked.nominees.project
     provider = settings.gateway_provider or held.caller.provider or urlsplit(settings.gateway_url or "").hostname
     # An unnamed session is never clean: the page that it read may have scrolled out of the history.
     named = asked.options.session is not None
     turn = turns.begin(held, asked.session_id, provider, guest=asked.options.guest, attest=named)
     intake.note_taint(held, turn, asked.session_id, asked.seen)
-    _, pack = recall.compose(held, asked.nominees)
+    _, pack = recall.compose(held, asked.nominees, leading)
     sessions.note_recall(held, asked.session_id, pack.trust, turn.id)
     slot = slots.choose(request["messages"], asked.options.slot or settings.gateway_slot)
     body = slots.written(slots.place(request, pack.text, slot))
@@ -107,8 +121,9 @@ def _assemble(held: Held, asked: _Asked, request: Json) -> Opened:
         Event(Kind.INJECT, pack.text, lane=pack.lane, slot=slot, trust=pack.trust, spans=pack.spans),
         Event(Kind.REQUEST, body, trust=pack.trust),
     ]
-    recorded = receipts.record_outbound(held, turn, events)
-    if recorded == "database" and not turn.guest:
+    follow_up = not turn.guest and any(item.typed or item.request for item in asked.new)
+    recorded = receipts.record_outbound(held, turn, events, last=not follow_up)
+    if recorded == "database" and follow_up:
         intake.queue_extraction(held, turn, project, first_seq, asked.new)
         wishes.act_on(held, turn, project, asked.new, asked.shown)
     return Opened(turn, body.encode(), recorded)
@@ -116,12 +131,16 @@ def _assemble(held: Held, asked: _Asked, request: Json) -> Opened:
 
 def end_turn(store: Store, caller: Caller, turn: Turn, sent: bytes, reply: Sequence[Part], detail: Json) -> None:
     """`sent` is what the HTTP client put on the wire. The reply is on its way, so a failure here is only logged."""
+
+    def read(db: Session) -> tuple[Reply, Reply]:
+        return turns.close(db, caller, turn.id), sql.queue(db, _ASSEMBLED, owner=caller.owner_id, turn=turn.id)
+
     try:
         said, *calls = [item.event() for item in intake.strip(store, caller.owner_id, reply)]
         events = [Event(said.kind, said.payload, detail=detail), *calls]
         try:
-            with owners.hold(store, caller) as held:
-                turns.finish(held, turn.id, events, _derive(held, turn, sent))
+            with owners.hold_and_read(store, caller, read) as (held, (closed, recorded)):
+                turns.finish(held, closed, events, _derive(recorded.all(), sent))
         except DATABASE_ERRORS:
             with owners.hold(store, caller) as held:
                 receipts.record_outbound(held, turn, [*events, Event(Kind.TURN_END, derive="partial")])
@@ -129,16 +148,8 @@ def end_turn(store: Store, caller: Caller, turn: Turn, sent: bytes, reply: Seque
         log.error("A gateway turn could not be ended", turn_id=str(turn.id), **describe(error))
 
 
-def _derive(held: Held, turn: Turn, sent: bytes) -> str:
+def _derive(rows: Sequence[Any], sent: bytes) -> str:
     """Rebuild the request from the turn's other events. With text missing (a guest, a delete) it cannot be done."""
-    rows = sql.run(
-        held.db,
-        """SELECT kind, slot, payload, redacted FROM turn_events
-           WHERE owner_id = %(owner)s AND turn_id = %(turn)s
-             AND (kind IN ('context', 'request') OR kind = 'inject' AND slot <> 'none') ORDER BY seq""",
-        owner=held.owner_id,
-        turn=turn.id,
-    ).all()
     if not rows or any(row.redacted for row in rows):
         return "partial"
     with suppress(ValueError, LookupError, TypeError, Problem):

@@ -16,7 +16,7 @@ MAX_VALUES = 100_000
 _GRACE_SECONDS = 10
 _BYTES_PER_SECOND = 2**16
 # Bodies up to this size are always let in. What they hold beyond it comes out of the worker's buffer.
-_FREE_BYTES = 2**16
+FREE_BYTES = 2**16
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 
 
@@ -90,7 +90,7 @@ class BoundedRequest(Request):
                     self._hold(len(chunk))
                     chunks.append(chunk)
                 self._body = b"".join(chunks)
-                if self._received > _FREE_BYTES and (task := asyncio.current_task()):
+                if self._received > FREE_BYTES and (task := asyncio.current_task()):
                     task.add_done_callback(self._forget)
             finally:
                 chunks.clear()  # a refusal's traceback would keep them until the next garbage collection
@@ -101,7 +101,12 @@ class BoundedRequest(Request):
             body = await self.body()
             # One emoji makes Python store every character of its string in four bytes.
             self._hold(len(body) * (1 if body.isascii() and b"\\u" not in body else 4))
-            self._json = parse_json(body)
+        return self.parsed()
+
+    def parsed(self) -> Any:
+        """`json()` for a thread, once the body has been read."""
+        if not hasattr(self, "_json"):
+            self._json = parse_json(self._body)
         return self._json
 
     def _forget(self, _: object) -> None:
@@ -109,7 +114,7 @@ class BoundedRequest(Request):
         self._body, self._json = b"", None
 
     def _hold(self, size: int) -> None:
-        if self._received > _FREE_BYTES:
+        if self._received > FREE_BYTES:
             _buffer.take(size, self.app.state.store.settings.body_buffer_mb * MIB)
 
 

@@ -34,7 +34,11 @@ class Context:
     store: Store
     searcher: Searcher
     caller: Caller
-    base_url: str
+    request: Request
+
+    @property
+    def base_url(self) -> str:
+        return (self.store.settings.public_url or str(self.request.base_url)).rstrip("/")
 
 
 def action(name: str, *, body_limit: int = MIB, **openapi: Any) -> dict[str, Any]:
@@ -52,12 +56,11 @@ def bearer_caller(request: Request) -> Caller:
 
 
 def context_for(request: Request, caller: Caller) -> Context:
-    store: Store = request.app.state.store
-    base_url = (store.settings.public_url or str(request.base_url)).rstrip("/")
-    return Context(store, request.app.state.searcher, caller, base_url)
+    state = request.app.state
+    return Context(state.store, state.searcher, caller, request)
 
 
-def _refuse_overload() -> None:
+def refuse_overload() -> None:
     threads = current_default_thread_limiter()
     if threads.total_tokens < _THREADS:
         threads.total_tokens = _THREADS
@@ -88,29 +91,30 @@ class GuardedRoute(APIRoute):
         declared = self.openapi_extra or {}
         if "x-action" not in declared:
             raise TypeError(f"{self.path} declares no action. Add **action(...) to its decorator.")
-        handler = super().get_route_handler()
-
-        def admit(request: Request) -> Context:
-            call = context_for(request, bearer_caller(request))
-            authorize(call.store.settings, call.caller, declared["x-action"])
-            return call
+        self.solve = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            _refuse_overload()
-            request.state.call = await run_in_threadpool(admit, request)
+            refuse_overload()
+            await run_in_threadpool(self.admit, request)
             bounded = BoundedRequest(request, declared["x-body-limit"])
             # FastAPI would wrap an error from reading the body in one of its own, so read it first.
             if self.body_field and await bounded.body():
                 if "json" not in request.headers.get("content-type", "").lower():
                     raise Problem(415, "not_json", "Send JSON, with 'Content-Type: application/json'.")
                 await bounded.json()
-            return await handler(bounded)
+            return await self.solve(bounded)
 
         return guarded
 
+    def admit(self, request: Request) -> Context:
+        call = context_for(request, bearer_caller(request))
+        authorize(call.store.settings, call.caller, (self.openapi_extra or {})["x-action"])
+        request.state.call = call
+        return call
 
-def api_router(tag: str) -> APIRouter:
-    return APIRouter(tags=[tag], route_class=GuardedRoute)
+
+def api_router(tag: str, route_class: type[GuardedRoute] = GuardedRoute) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=route_class)
 
 
 async def _call(request: Request) -> Context:

@@ -51,6 +51,6 @@ async def speak_mcp(call: Call, request: Request) -> Response:
         raise Problem(403, "forbidden", "Pages of other sites may not call /mcp. Connect from the tool itself.")
     named = {"project": "vouchmem-project", "session_id": "vouchmem-session"}
     defaults = parse(Defaults, {name: unquote(request.headers.get(h, "")) or None for name, h in named.items()})
-    request.state.tool_call = ToolCall(call.store, call.searcher, call.caller, call.base_url, **defaults.model_dump())
+    request.state.tool_call = ToolCall(call.store, call.searcher, call.caller, request, **defaults.model_dump())
     await request.json()  # holds it to the limits of size and depth
     return Handover(await run_in_threadpool(_protocol), await request.body())

@@ -41,7 +41,7 @@ _ABOUT = """target_id = ANY(%(ids)s) OR (content ->> 'text', coalesce(project, '
 def _lapse_proposals(held: Held, condition: str, memory_ids: list[UUID]) -> None:
     statement = f"""SELECT id FROM proposals
                     WHERE owner_id = %(owner)s AND status = 'pending' AND target_kind = 'memory' AND ({condition})"""
-    for proposal_id in sql.run(held.db, statement, owner=held.owner_id, ids=memory_ids).scalars().all():
+    for proposal_id in sql.run(held.db, statement, owner=held.owner_id, ids=memory_ids).scalars():
         proposals.close(held, held.db.get_one(Proposal, (held.owner_id, proposal_id)), "lapsed")
 
 

@@ -52,6 +52,6 @@ def capped(held: Held, fields: Fields, parents: Sequence[Memory]) -> Fields:
 
 
 def descendants(db: Session, owner_id: UUID, ids: Sequence[UUID]) -> list[Memory]:
-    below = sql.run(db, _DESCENDANTS, owner=owner_id, ids=list(ids)).scalars().all()
+    below = sql.run(db, _DESCENDANTS, owner=owner_id, ids=list(ids)).scalars()
     query = queries.unexpired(owner_id).where(queries.among(below)).order_by(col(Memory.created_at), col(Memory.id))
     return list(db.exec(query)) if below else []

@@ -50,7 +50,7 @@ AND NOT EXISTS (SELECT FROM sends WHERE owner_id = %(owner)s AND memory_id = d.m
 
 
 def _remove_expired(held: Held) -> int:
-    ids = sql.run(held.db, _REMOVE_EXPIRED, owner=held.owner_id, now=held.now, batch=_BATCH).scalars().all()
+    ids = sql.run(held.db, _REMOVE_EXPIRED, owner=held.owner_id, now=held.now, batch=_BATCH).scalars()
     if ids:
         chain.record(held, Kind.MEMORY_PURGE, memory_ids=ids)
     else:

@@ -29,7 +29,7 @@ FROM users u LEFT JOIN hosts h ON h.id = u.host_id WHERE u.id = ANY(%(ids)s) ORD
 
 
 def _views(db: Session, ids: Sequence[UUID]) -> list[UserView]:
-    return [UserView(**row._mapping) for row in sql.run(db, _USERS, ids=list(ids))]
+    return [UserView(**row._asdict()) for row in sql.run(db, _USERS, ids=list(ids))]
 
 
 def user_page(store: Store, wanted: UserQuery) -> paging.Page[UserView]:

@@ -52,7 +52,7 @@ class Embedder(_Encoder):
             return Encoded(unit(states), baseline=self.baseline)
         # By its last character, since some tokenizers count the space before a word as part of it.
         places = np.array([max(end - 1 - len(prefix), -1) for _, end in encoding.offsets])
-        return Encoded(unit(states.mean(axis=0)), states, places, self.baseline)
+        return Encoded(unit(states.sum(axis=0)), states, places, self.baseline)
 
     def embed(self, texts: Sequence[str], *, memory: bool) -> list[Floats]:
         return [self.read(text, memory=memory).vector for text in texts]

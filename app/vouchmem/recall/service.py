@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from uuid import UUID
 
+from sqlmodel import Session
+
 from vouchmem.accounts import owners
+from vouchmem.accounts.auth import Authenticated
 from vouchmem.accounts.caller import Caller
 from vouchmem.accounts.owners import Held
 from vouchmem.audit import receipts, spool
 from vouchmem.db import sql
+from vouchmem.db.replies import Reply
 from vouchmem.db.store import Store
 from vouchmem.policy.decide import authorize
 from vouchmem.recall import packs
@@ -28,10 +33,10 @@ FROM (
     UNION ALL
     SELECT * FROM memories WHERE owner_id = %(owner)s AND status = 'active' AND pinned AND %(pins)s
 ) m
-WHERE status = 'active' AND expires_at > %(now)s AND (project IS NULL OR project = %(project)s)
+WHERE status = 'active' AND expires_at > clock_timestamp() AND (project IS NULL OR project = %(project)s)
   AND NOT (project IS NULL AND key IS NOT NULL AND EXISTS (
       SELECT FROM memories own WHERE own.owner_id = %(owner)s AND own.key = m.key AND own.project = %(project)s
-      AND own.status = 'active' AND own.expires_at > %(now)s))
+      AND own.status = 'active' AND own.expires_at > clock_timestamp()))
 ORDER BY created_at, id
 """
 
@@ -52,28 +57,33 @@ ORDER BY memory_id
 
 @dataclass(frozen=True)
 class Nominees:
+    """`scores` is for the matches that may be sent, best first."""
+
+    owner_id: UUID
     asked: Retrieval
     project: str | None
     matches: Sequence[Match]
+    scores: dict[UUID, float]
+
+    def read(self, db: Session, *, spares: bool = False) -> Reply:
+        """Under the owner's lock. Most often the leading matches all fit, and the spares need not be read."""
+        ids = sql.array(islice(self.scores, None if spares else self.asked.limit))
+        return sql.queue(db, _SENDABLE, owner=self.owner_id, ids=ids, pins=self.asked.pins, project=self.project)
 
 
-def retrieve(
-    store: Store, searcher: Searcher, caller: Caller, asked: Retrieval, revision: int | None = None
-) -> Retrieved:
-    nominees = nominate(store, searcher, caller, asked, revision)
-    with owners.hold(store, caller) as held:
+def retrieve(store: Store, searcher: Searcher, caller: Caller, asked: Retrieval) -> Retrieved:
+    nominees = nominate(store, searcher, caller, asked)
+    with owners.hold_and_read(store, caller, nominees.read) as (held, leading):
         place = places.locate(held, asked.session_id, asked.turn_id, asked.provider)
         turn = place.turn
-        memories, pack = compose(held, nominees)
+        memories, pack = compose(held, nominees, leading)
         withdrawn = _withdrawn(held, turn.session_id) if turn.session_id else []
         sessions.note_recall(held, turn.session_id, pack.trust, turn.id)
-        receipt = receipts.deliver(held, turn, pack, draft=None if place.is_open else asked.query)
+        receipt = receipts.deliver(held, turn, pack, draft=None if place.is_open else asked.query, last=True)
     return Retrieved(pack=pack.text, memories=memories, withdrawn=withdrawn, receipt=receipt)
 
 
-def nominate(
-    store: Store, searcher: Searcher, caller: Caller, asked: Retrieval, revision: int | None = None
-) -> Nominees:
+def nominate(store: Store, searcher: Searcher, caller: Caller, asked: Retrieval) -> Nominees:
     project = caller.project_or_default(asked.project)
     if caller.role != "user":  # an owner's own preview is not a retrieve
         authorize(store.settings, caller, "memory.retrieve", project or "")
@@ -86,33 +96,29 @@ def nominate(
         rerank=asked.mode == "best",
         floor=asked.floor,
         asker=Asker(caller, asked.session_id, asked.turn_id),
-        revision=revision,
+        revision=caller.revision if isinstance(caller, Authenticated) else None,
     )
-    return Nominees(asked, project, matches)
+    scores = {match.id: match.score for match in matches if match.relevant or not asked.floor}
+    return Nominees(caller.owner_id, asked, project, matches, scores)
 
 
-def compose(held: Held, nominees: Nominees) -> tuple[list[Recalled], receipts.Pack]:
-    """The pack, from what Postgres holds at this moment. No cache has a say in it."""
-    asked = nominees.asked
-    scores = {match.id: match.score for match in nominees.matches if match.relevant or not asked.floor}
-    fenced = asked.format == "fenced"
-    # Most often the leading matches all fit, and the spares need not be read.
-    chosen = _choose(held, nominees, list(scores)[: asked.limit])
+def compose(held: Held, nominees: Nominees, leading: Reply) -> tuple[list[Recalled], receipts.Pack]:
+    """The pack, from what `nominees.read` found in Postgres under this lock. No cache has a say in it."""
+    asked, scores = nominees.asked, nominees.scores
+    chosen = _choose(nominees, leading)
     if len(scores) > asked.limit > sum(not memory.pinned for memory in chosen):
-        chosen = _choose(held, nominees, list(scores))
+        chosen = _choose(nominees, nominees.read(held.db, spares=True))
     # The same memories give the same bytes, which keeps a provider's prompt cache warm.
-    tag = held.digest("fence", [(memory.id, memory.version) for memory in chosen]).hex()[: packs.TAG_CHARS]
-    recalled = [Recalled(**vars(memory), score=round(scores.get(memory.id, 0), 4)) for memory in chosen]
-    return recalled, packs.render(chosen, packs.Layout(fenced, tag))
+    tag = held.digest("fence", [(str(memory.id), memory.version) for memory in chosen]).hex()[: packs.TAG_CHARS]
+    recalled = [Recalled(**memory._asdict(), score=round(scores.get(memory.id, 0), 4)) for memory in chosen]
+    return recalled, packs.render(chosen, packs.Layout(asked.format == "fenced", tag))
 
 
-def _choose(held: Held, nominees: Nominees, ids: list[UUID]) -> list[packs.Sendable]:
+def _choose(nominees: Nominees, rows: Reply) -> list[packs.Sendable]:
     asked = nominees.asked
-    values = {"ids": ids, "pins": asked.pins, "project": nominees.project}
-    rows = sql.run(held.db, _SENDABLE, owner=held.owner_id, now=held.now, **values).all()
-    sendable = {row.id: packs.Sendable(*row) for row in rows}
+    sendable = {row.id: packs.Sendable._make(row) for row in rows}
     return packs.choose(
-        [sendable[m.id] for m in nominees.matches if m.id in sendable and (m.relevant or not asked.floor)],
+        [memory for memory in map(sendable.get, nominees.scores) if memory],
         [memory for memory in sendable.values() if memory.pinned and asked.pins],
         packs.Layout(asked.format == "fenced"),
         asked.limit,

@@ -30,7 +30,7 @@ def take_number(held: Held, scope: UUID, chosen: int | None = None) -> int:
     """The next number in a project or thread, or the one that a file's name chose."""
     if chosen and chosen > ids.HIGHEST_CHOSEN:
         raise Invalid("id", f"is over the limit of {ids.HIGHEST_CHOSEN:,}; use a lower number")
-    last: int = sql.run(held.db, _COUNT, owner=held.owner_id, scope=scope, chosen=chosen).scalar_one()
+    last: int = sql.run(held.db, _COUNT, owner=held.owner_id, scope=scope, chosen=chosen).scalar()
     return chosen or last
 
 

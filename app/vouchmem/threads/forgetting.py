@@ -129,7 +129,7 @@ def remove_expired(held: Held, threads: Sequence[Thread]) -> int:
 def purge(store: Store) -> dict[str, int]:
     def step(held: Held) -> int:
         due = sql.run(held.db, f"SELECT id {_EXPIRED} AND owner_id = %(owner)s LIMIT {_BATCH}", owner=held.owner_id)
-        query = select(Thread).where(Thread.owner_id == held.owner_id, col(Thread.id).in_(due.scalars().all()))
+        query = select(Thread).where(Thread.owner_id == held.owner_id, col(Thread.id).in_(due.scalars()))
         return remove_expired(held, held.db.exec(query).all())
 
     return {"expired_threads": sweep(store, f"SELECT DISTINCT owner_id {_EXPIRED}", step)}

@@ -20,6 +20,7 @@ from vouchmem.accounts.models import Key
 from vouchmem.accounts.schemas import Account, KeyView
 from vouchmem.audit import chain
 from vouchmem.audit.events import Kind
+from vouchmem.db import sql
 from vouchmem.db.store import Store
 from vouchmem.memories import queries
 from vouchmem.memories.models import Memory, MemoryVersion
@@ -60,7 +61,7 @@ def make(store: Store, caller: Caller, owner_id: UUID, options: ExportOptions) -
         chain.record(held, Kind.ACCOUNT_EXPORT, format=options.format)
     file = tempfile.TemporaryFile()  # noqa: SIM115  (closed by `chunks`)
     with store.transaction() as db:
-        db.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+        sql.queue(db, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         if options.format == "markdown":
             grouped = _memories(db, owner_id, col(Memory.status), col(Memory.project).nulls_first())
             parts, suffix, media_type = markdown.render(account.name, now, grouped), "md", "text/markdown"

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from uuid import UUID, uuid4
 
 from psycopg.errors import LockNotAvailable
-from sqlalchemy.exc import OperationalError
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -68,12 +67,11 @@ def _session_of_whole_turn(held: Held, turn_id: UUID) -> str | None:
         if record.turn.id == turn_id:
             return record.turn.session_id
     values = {"owner": held.owner_id, "turn": turn_id, "speaker": held.caller.speaker_id}
-    sql.run(held.db, f"SAVEPOINT cited; SET LOCAL lock_timeout = {held.store.settings.record_timeout_ms:d}")
+    sql.run(held.db, "SAVEPOINT cited")
+    sql.queue(held.db, f"SET LOCAL lock_timeout = {held.store.settings.record_timeout_ms:d}")
     try:
         row = sql.run(held.db, _WHOLE_TURN, **values).first()
-    except OperationalError as error:
-        if not isinstance(error.orig, LockNotAvailable):
-            raise
+    except LockNotAvailable:
         sql.run(held.db, "ROLLBACK TO SAVEPOINT cited")
         return None
     if row is None:

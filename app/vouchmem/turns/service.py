@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from uuid import UUID, uuid4
 
+from sqlmodel import Session
+
 from vouchmem.accounts import idempotency, owners
 from vouchmem.accounts.caller import Caller
 from vouchmem.accounts.owners import Held
@@ -10,6 +12,7 @@ from vouchmem.audit import chain, echo
 from vouchmem.audit.copies import fill
 from vouchmem.audit.events import Event, Kind, Turn
 from vouchmem.db import sql
+from vouchmem.db.replies import Reply
 from vouchmem.db.store import Store
 from vouchmem.errors import NotFound, Problem
 from vouchmem.policy.decide import authorize
@@ -28,22 +31,28 @@ def begin(
     turn = Turn(uuid4(), session_id, provider or held.caller.provider, state.guest)
     statement = """INSERT INTO turns (owner_id, id, speaker_id, session_id, provider, created_at)
                    VALUES (%(owner)s, %(id)s, %(speaker)s, %(session)s, %(provider)s, %(now)s)"""
-    sql.run(held.db, statement, **_this(held, turn.id), session=session_id, provider=turn.provider)
+    values = {"session": session_id, "provider": turn.provider, "now": held.now}
+    sql.queue(held.db, statement, **_this(held.caller, turn.id), **values)
     return turn
 
 
-def finish(held: Held, turn_id: UUID, last: Sequence[Event] = (), derive: str = "partial") -> None:
-    """Record the last events and `turn/end`. A turn that has ended stays as it is."""
-    statement = """UPDATE turns t SET ended_at = %(now)s FROM sessions s
+def close(db: Session, caller: Caller, turn_id: UUID) -> Reply:
+    """Under the owner's lock, and `finish` follows. A turn that has ended stays as it is, and gives no row."""
+    statement = """UPDATE turns t SET ended_at = clock_timestamp() FROM sessions s
                    WHERE t.owner_id = %(owner)s AND t.id = %(id)s AND t.speaker_id = %(speaker)s AND t.ended_at IS NULL
                      AND (s.owner_id, s.speaker_id, s.session_id) = (t.owner_id, t.speaker_id, t.session_id)
-                   RETURNING t.session_id, t.provider, s.guest"""
-    if row := sql.run(held.db, statement, **_this(held, turn_id)).first():
-        chain.append(held, [*last, Event(Kind.TURN_END, derive=derive)], Turn(turn_id, *row))
+                   RETURNING t.id, t.session_id, t.provider, s.guest"""
+    return sql.queue(db, statement, **_this(caller, turn_id))
 
 
-def _this(held: Held, turn_id: UUID) -> dict[str, object]:
-    return {"owner": held.owner_id, "id": turn_id, "speaker": held.caller.speaker_id, "now": held.now}
+def finish(held: Held, closed: Reply, last: Sequence[Event] = (), derive: str = "partial") -> None:
+    """Record the last events and `turn/end`."""
+    if row := closed.first():
+        chain.append(held, [*last, Event(Kind.TURN_END, derive=derive)], Turn(*row))
+
+
+def _this(caller: Caller, turn_id: UUID) -> dict[str, object]:
+    return {"owner": caller.owner_id, "id": turn_id, "speaker": caller.speaker_id}
 
 
 def open_turn(store: Store, caller: Caller, new: NewTurn, once: str | None = None) -> TurnState:
@@ -52,7 +61,7 @@ def open_turn(store: Store, caller: Caller, new: NewTurn, once: str | None = Non
         if earlier := idempotency.replayed(held, once, new):
             return _state(held, _row(held, earlier))
         turn = begin(held, new.session_id, new.provider, guest=new.guest)
-        if words.foreign_spans(new.message):
+        if words.quotes(new.message):
             sessions.taint(held, new.session_id, "quoted", turn_id=turn.id)
         attached = [Reported(kind="attachment", **attachment.model_dump()) for attachment in new.attachments]
         opening = [Event(Kind.TURN_START), Event(Kind.USER_MESSAGE, new.message)]
@@ -88,7 +97,7 @@ def end_turn(store: Store, caller: Caller, turn_id: UUID, ending: Ending) -> Tur
     said = [] if ending.message is None else [Reported(kind="assistant/message", content=ending.message)]
     reply = [Event(Kind.ASSISTANT_MESSAGE, item.content) for item in _without_deleted(store, caller, said)]
     with owners.hold(store, caller) as held:
-        finish(held, turn_id, reply)
+        finish(held, close(held.db, caller, turn_id), reply)
         return _state(held, _row(held, turn_id))
 
 

@@ -5,6 +5,8 @@ Pasted text that carries no mark at all cannot be told apart, so a host should s
 
 import regex
 
+from vouchmem.cleared import Cleared
+
 _MATERIAL = (
     r"(?:e-?mail|mail|message|page|article|text|document|doc|post|letter|note|review|thread|transcript|"
     r"snippet|paragraph|passage|file|output|log|bio|essay|story|draft|following|below)s?"
@@ -33,6 +35,7 @@ _FOREIGN = regex.compile(
 _FIRST_PERSON = regex.compile(r"\b(?:i|my|me|we|our|you|remember)\b|我", regex.IGNORECASE)
 # Past this, a message is not something that a person typed.
 _MAX_TYPED_CHARS = 20_000
+_all_typed = Cleared()
 
 
 def _is_a_name(quote: str) -> bool:
@@ -44,6 +47,14 @@ def foreign_spans(message: str) -> list[tuple[int, int]]:
     found = _FOREIGN.finditer(message[:_MAX_TYPED_CHARS])
     spans = [match.span() for match in found if match["quote"] is None or not _is_a_name(match["quote"])]
     return [*spans, (_MAX_TYPED_CHARS, len(message))] if len(message) > _MAX_TYPED_CHARS else spans
+
+
+def quotes(message: str) -> bool:
+    if _all_typed.holds(message):
+        return False
+    if not (found := bool(foreign_spans(message))):
+        _all_typed.add(message)
+    return found
 
 
 def own_words(message: str) -> str:

@@ -32,7 +32,8 @@ _CLEAR = """UPDATE alerts SET cleared_at = now()
 
 
 def troubles(store: Store, db: Session, name: str) -> dict[str, str]:
-    sql.run(db, "SET LOCAL lock_timeout = '200ms'; SET LOCAL statement_timeout = '10s'")
+    sql.queue(db, "SET LOCAL lock_timeout = '200ms'")
+    sql.queue(db, "SET LOCAL statement_timeout = '10s'")
     return dict(islice(sorted(CHECKS[name](db, store.settings)), _MOST_PER_CHECK))
 
 

@@ -69,9 +69,9 @@ class _Gauges(Collector):
         gauges = []
         with self.store.transaction() as db:
             for name, (help, statement) in _QUERIED.items():
-                result = sql.run(db, statement, checks=list(CHECKS))
-                gauges.append(GaugeMetricFamily(f"vouchmem_{name}", help, labels=list(result.keys())[:-1]))
-                for *labels, value in result:
+                rows = sql.run(db, statement, checks=list(CHECKS)).all()
+                gauges.append(GaugeMetricFamily(f"vouchmem_{name}", help, labels=rows[0]._fields[:-1] if rows else ()))
+                for *labels, value in rows:
                     gauges[-1].add_metric(labels, float(value))
         return gauges
 

@@ -90,6 +90,6 @@ def _get(db: Session, webhook_id: UUID) -> Webhook:
 
 
 def _view(db: Session, webhook: Webhook) -> WebhookView:
-    state = sql.run(db, _STATE, id=webhook.id, host=webhook.host_id).one()._mapping
+    state = sql.run(db, _STATE, id=webhook.id, host=webhook.host_id).one()._asdict()
     url = re.sub(r"^(\w+://[^/:@]*):[^/@]*@", r"\1:***@", webhook.url)
     return WebhookView(**webhook.model_dump(exclude={"url"}), url=url, **state)

@@ -48,7 +48,7 @@ def _issue(held: Held, base_url: str, purpose: str, **fields: Any) -> IssuedLink
 
 def _set_up(db: Session) -> bool:
     statement = "SELECT EXISTS (SELECT FROM users u JOIN passwords p ON p.user_id = u.id WHERE u.is_operator)"
-    return bool(sql.run(db, statement).scalar_one())
+    return bool(sql.run(db, statement).scalar())
 
 
 def is_set_up(store: Store) -> bool:
@@ -62,7 +62,7 @@ def is_unused(store: Store) -> bool:
                                OR EXISTS (SELECT FROM entry_links WHERE purpose = 'setup'))
                    OR NOT (EXISTS (SELECT FROM users) OR EXISTS (SELECT FROM api_keys))"""
     with store.transaction() as db:
-        return bool(sql.run(db, statement).scalar_one())
+        return bool(sql.run(db, statement).scalar())
 
 
 def for_setup(store: Store, caller: Caller, base_url: str) -> IssuedLink | None:
@@ -167,7 +167,7 @@ def _account(store: Store, db: Session, link: EntryLink, given: Enrolment) -> UU
 def _spend(db: Session, link: EntryLink) -> None:
     """Each start prints a setup link, and the first one used ends them all."""
     statement = "DELETE FROM entry_links WHERE id = %(id)s OR (purpose = 'setup' AND %(setup)s) RETURNING id"
-    if link.id not in sql.run(db, statement, id=link.id, setup=link.purpose == "setup").scalars().all():
+    if link.id not in sql.run(db, statement, id=link.id, setup=link.purpose == "setup").scalars():
         raise _spent()
 
 

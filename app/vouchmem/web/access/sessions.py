@@ -58,7 +58,7 @@ def find(store: Store, token: str) -> SignedIn | None:
 def count(store: Store, user_id: UUID) -> int:
     statement = "SELECT count(*) FROM browser_sessions WHERE user_id = %(user)s AND expires_at > now()"
     with store.transaction() as db:
-        return int(sql.run(db, statement, user=user_id).scalar_one())
+        return int(sql.run(db, statement, user=user_id).scalar())
 
 
 def end(store: Store, token: str) -> None:

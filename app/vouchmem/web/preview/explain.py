@@ -37,8 +37,8 @@ class Preview:
 def preview(store: Store, searcher: Searcher, caller: Caller, asked: Retrieval) -> Preview:
     nominees = service.nominate(store, searcher, caller, asked)
     matches = {match.id: match for match in nominees.matches}
-    with owners.hold(store, caller) as held:
-        sent, pack = service.compose(held, nominees)
+    with owners.hold_and_read(store, caller, nominees.read) as (held, leading):
+        sent, pack = service.compose(held, nominees, leading)
         candidates = _candidates(held, list(matches), asked.project)
         chosen = [candidates.pop(one.id) for one in sent if one.id in candidates]
         left = sorted(candidates.values(), key=lambda memory: not memory.pinned)[:_MISSES]

@@ -30,4 +30,4 @@ def times_sent(store: Store, caller: Caller, memory_id: UUID) -> int:
     statement = """SELECT count(DISTINCT seq) FROM sends s JOIN turn_events e USING (owner_id, seq)
                    WHERE owner_id = %(owner)s AND s.memory_id = %(id)s AND e.kind = 'inject'"""
     with store.transaction() as db:
-        return int(sql.run(db, statement, owner=caller.owner_id, id=memory_id).scalar_one())
+        return int(sql.run(db, statement, owner=caller.owner_id, id=memory_id).scalar())
