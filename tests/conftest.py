@@ -5,6 +5,13 @@ import pytest
 from tests.support import servers
 from tests.support.browser import chromium, tab
 from tests.support.people import Person, service_token
+from vouchmem.server import heap
+
+heap.starting()
+
+
+def pytest_collection_finish():
+    heap.settle()
 
 
 @pytest.fixture(scope="session")

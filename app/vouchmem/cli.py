@@ -9,6 +9,7 @@ import typer
 
 from vouchmem import features
 from vouchmem.errors import Problem
+from vouchmem.server import heap
 
 if TYPE_CHECKING:
     from vouchmem.db.store import Store
@@ -38,6 +39,7 @@ def opened() -> Iterator["Store"]:
 
 
 def main() -> None:
+    heap.starting()
     features.modules("commands")
     try:
         app()

@@ -14,7 +14,7 @@ from vouchmem.http import problems
 from vouchmem.jobs.scheduler import scheduled
 from vouchmem.policy.decide import rules
 from vouchmem.recall.searcher import Searcher
-from vouchmem.server import openapi, orphans
+from vouchmem.server import heap, openapi, orphans
 from vouchmem.server.outermost import Outermost
 
 
@@ -30,11 +30,13 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         searcher.load_models()
         stack.enter_context(scheduled(store, searcher))
         stack.callback(searcher.closing.set)
+        heap.settle()
         yield
 
 
 def create() -> FastAPI:
     """A router may bring a lifespan of its own, which runs inside the one above."""
+    heap.starting()  # a worker does not pass through the command's start
     app = FastAPIOffline(
         title="Vouchmem",
         version=version("vouchmem"),
