@@ -9,6 +9,8 @@ from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
+from sqlmodel import Session
+
 from vouchmem.accounts.caller import Caller
 from vouchmem.accounts.owners import Held
 from vouchmem.audit import echo
@@ -69,17 +71,17 @@ def record(held: Held, kind: Kind, **detail: Any) -> None:
 
 def append(held: Held, events: Sequence[Event], turn: Turn | None = None) -> None:
     if events:
-        reach_table(held)
+        reach_table(held.store, held.db)
         _, held.chain_seq, held.chain_head = _queue(held, events, turn)
 
 
-def reach_table(held: Held) -> None:
+def reach_table(store: Store, db: Session) -> None:
     """Fail soon if the table is locked: the owner's packs wait behind whoever holds the owner's row."""
-    if not held.db.info.get("reached turn_events"):
-        sql.queue(held.db, f"SET LOCAL lock_timeout = {held.store.settings.record_timeout_ms:d}")
-        sql.queue(held.db, "LOCK turn_events, sends IN ROW EXCLUSIVE MODE")
-        sql.queue(held.db, "SET LOCAL lock_timeout = '15s'")
-        held.db.info["reached turn_events"] = True
+    if not db.info.get("reached turn_events"):
+        sql.queue(db, f"SET LOCAL lock_timeout = {store.settings.record_timeout_ms:d}")
+        sql.queue(db, "LOCK turn_events, sends IN ROW EXCLUSIVE MODE")
+        sql.queue(db, "SET LOCAL lock_timeout = '15s'")
+        db.info["reached turn_events"] = True
 
 
 def insert(held: Held, events: Sequence[Event], turn: Turn | None, *, commit: bool = False) -> None:

@@ -10,8 +10,10 @@ from typing import Any
 from uuid import UUID
 
 import regex
+from sqlmodel import Session
 
 from vouchmem.db import sql
+from vouchmem.db.replies import Reply
 from vouchmem.db.store import Store
 from vouchmem.secret import Secret
 
@@ -96,35 +98,55 @@ def _head(digest: Callable[[str], bytes], opening: str) -> int:
     return int.from_bytes(digest(opening)[:3])
 
 
+class Search:
+    """Looks in some texts for the stored ones that were once sent for this owner, or with `unsent` merely deleted."""
+
+    def __init__(self, secret: Secret, owner_id: UUID, texts: Sequence[str], *, unsent: bool = False) -> None:
+        self._texts, self._normals = texts, [" ".join(text.split()) for text in texts]
+        self._digest = _hasher(secret, owner_id)
+        openings = {
+            opening
+            for normal in self._normals
+            for token in _TOKEN.finditer(normal)
+            for opening in (normal[token.start() : token.start() + HEAD_CHARS], token[0][:HEAD_CHARS])
+        }
+        self._heads = {opening: _head(self._digest, opening) for opening in openings}
+        self._statement = _ALL_MARKS if unsent else _SENT_MARKS
+        heads, longest = sql.array(set(self._heads.values())), max(map(len, self._normals), default=0)
+        self._values = {"owner": owner_id, "heads": heads, "longest": longest}
+
+    def fetch(self, store: Store) -> list[Any]:
+        """The marks that the texts may hold."""
+        return store.fetch(self._statement, **self._values) if self._heads else []
+
+    def queue(self, db: Session) -> Reply:
+        """Like `fetch`, in a round trip that is made anyway."""
+        return sql.queue(db, self._statement, **self._values)
+
+    def stored(self, marks: Iterable[Any]) -> list[list[Echo]]:
+        """For each text, the stored texts in it."""
+        sent: dict[int, dict[int, dict[bytes, bool]]] = defaultdict(lambda: defaultdict(dict))
+        for head, length, mark, deleted in marks:
+            sent[head][length][mark] = deleted
+        known = {opening: sent[head] for opening, head in self._heads.items() if head in sent}
+        return [
+            _apart(text, _placed(text, _scan(normal, known, self._digest))) if known else []
+            for text, normal in zip(self._texts, self._normals, strict=True)
+        ]
+
+    def everything(self, marks: Iterable[Any]) -> list[list[Echo]]:
+        """For each text, all that was sent: stored text, fences and labels."""
+        found = zip(self._texts, self.stored(marks), strict=True)
+        return [[*stored, *fences(text), *_furniture(text)] for text, stored in found]
+
+
 def find_deleted(store: Store, owner_id: UUID, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
     """For each text, where it repeats a deleted memory that is long enough not to occur by chance."""
+    search = Search(store.secret, owner_id, texts, unsent=True)
     return [
         [(echo.start, echo.end) for echo in found if echo.deleted and echo.end - echo.start >= _SHORT]
-        for found in find(store, owner_id, texts, unsent=True)
+        for found in search.stored(search.fetch(store))
     ]
-
-
-def find(store: Store, owner_id: UUID, texts: Sequence[str], *, unsent: bool = False) -> list[list[Echo]]:
-    """For each text, the stored texts in it that were once sent for this owner, or with `unsent` merely deleted."""
-    digest = _hasher(store.secret, owner_id)
-    normals = [" ".join(text.split()) for text in texts]
-    openings = {
-        opening
-        for normal in normals
-        for token in _TOKEN.finditer(normal)
-        for opening in (normal[token.start() : token.start() + HEAD_CHARS], token[0][:HEAD_CHARS])
-    }
-    heads = {opening: _head(digest, opening) for opening in openings}
-    if not heads:
-        return [[] for _ in texts]
-    asked = {"heads": sql.array(set(heads.values())), "longest": max(map(len, normals))}
-    sent: dict[int, dict[int, dict[bytes, bool]]] = defaultdict(lambda: defaultdict(dict))
-    for head, length, mark, deleted in store.fetch(_ALL_MARKS if unsent else _SENT_MARKS, owner=owner_id, **asked):
-        sent[head][length][mark] = deleted
-    known = {opening: sent[head] for opening, head in heads.items() if head in sent}
-    if not known:
-        return [[] for _ in texts]
-    return [_apart(text, _placed(text, _scan(n, known, digest))) for text, n in zip(texts, normals, strict=True)]
 
 
 def _scan(normal: str, known: dict[str, dict[int, dict[bytes, bool]]], digest: Callable[[str], bytes]) -> list[Echo]:
@@ -195,11 +217,8 @@ def _furniture(text: str) -> list[Echo]:
 
 
 def locate(store: Store, owner_id: UUID, texts: Sequence[str]) -> list[list[Echo]]:
-    """For each text, all that was sent for this owner: stored text, fences and labels."""
-    return [
-        [*stored, *fences(text), *_furniture(text)]
-        for text, stored in zip(texts, find(store, owner_id, texts), strict=True)
-    ]
+    search = Search(store.secret, owner_id, texts)
+    return search.everything(search.fetch(store))
 
 
 def remains(text: str, echoes: Iterable[Echo]) -> list[tuple[int, int]]:

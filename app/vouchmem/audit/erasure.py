@@ -17,7 +17,7 @@ _BATCH = 200
 
 def sent_texts(held: Held, memory_ids: Sequence[UUID]) -> dict[UUID, set[str]]:
     """What the record still holds of these memories. After a purge, it is the only copy."""
-    chain.reach_table(held)
+    chain.reach_table(held.store, held.db)
     rows = sql.run(
         held.db,
         """SELECT DISTINCT ON (memory_id, version) memory_id,
@@ -36,7 +36,7 @@ def sent_texts(held: Held, memory_ids: Sequence[UUID]) -> dict[UUID, set[str]]:
 
 def erase(held: Held, memory_ids: Sequence[UUID], copies: Copies, source_turns: Mapping[UUID, Collection[str]]) -> None:
     """Erase the memories' spans, all `copies`, and in each source turn its words however short."""
-    chain.reach_table(held)
+    chain.reach_table(held.store, held.db)
     in_turns = {turn_id: Copies(texts, min_chars=1) for turn_id, texts in source_turns.items()}
 
     def find(text: str, turn_id: UUID | None) -> list[Range]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 from typing import Any, Self
 from uuid import UUID
 
@@ -26,8 +27,8 @@ _CONDITIONS = {
     "owner": "e.owner_id = %(owner)s",
     "since": "e.created_at >= %(since)s",
     "until": "e.created_at < %(until)s",
-    # Folding only ASCII is several times faster, so that goes first, with a wildcard for every other letter.
-    "snippet": """CASE WHEN e.payload COLLATE "C" ILIKE %(roughly)s THEN e.payload ILIKE %(snippet)s END
+    # Folding only ASCII is several times faster, so that goes first, with the longest piece that needs no more.
+    "snippet": """CASE WHEN strpos(lower(e.payload COLLATE "C"), %(piece)s) > 0 THEN e.payload ILIKE %(snippet)s END
                   AND e.payload IS NOT NULL""",
     "memory": "e.seq IN (SELECT seq FROM sends WHERE memory_id = %(memory)s AND owner_id = %(owner)s)",
 }
@@ -71,8 +72,10 @@ def find(
             return []
     values: dict[str, Any] = {**dict(wanted), "owner": owner_id, "limit": limit}
     if wanted.snippet:
-        values["snippet"] = pattern = sql.contains(wanted.snippet)
-        values["roughly"] = "".join(c if c.isascii() or c.lower() == c.upper() else "_" for c in pattern)
+        values |= {"snippet": sql.contains(wanted.snippet), "piece": _plain_piece(wanted.snippet)}
+        # The planner expects a match soon, and so would leave even the longest record to one process.
+        sql.queue(db, "SET LOCAL parallel_setup_cost = 0")
+        sql.queue(db, "SET LOCAL parallel_tuple_cost = 0")
     given = {name: condition for name, condition in _CONDITIONS.items() if values[name] is not None}
     key = ["seq"] if owner_id else ["created_at", "owner_id", "seq"]
     order = ", ".join(f"e.{column} {'DESC' if newest_first else 'ASC'}" for column in key)
@@ -90,6 +93,11 @@ def find(
     except QueryCanceled:
         detail = f"The search took over {_TIMEOUT_SECONDS} s. Narrow it to a user or a time, or try again later."
         raise Problem(503, "search_too_slow", detail) from None
+
+
+def _plain_piece(snippet: str) -> str:
+    runs = groupby(snippet, lambda character: character.isascii() or character.lower() == character.upper())
+    return max(("".join(run) for plain, run in runs if plain), key=len, default="").lower()
 
 
 def _matching(given: dict[str, str], order: str) -> str:

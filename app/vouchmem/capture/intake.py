@@ -40,7 +40,10 @@ class Stripped:
 
 def strip(store: Store, owner_id: UUID, parts: Sequence[Part]) -> list[Stripped]:
     """Needs no lock: a text that was sent is an echo whether or not it has been deleted since."""
-    located = echo.locate(store, owner_id, [part.text for part in parts]) if parts else []
+    return without(store, parts, echo.locate(store, owner_id, [part.text for part in parts]))
+
+
+def without(store: Store, parts: Sequence[Part], located: Sequence[Sequence[echo.Echo]]) -> list[Stripped]:
     return [_stripped(store, part, echoes) for part, echoes in zip(parts, located, strict=True)]
 
 

@@ -30,6 +30,14 @@ random_page_cost = 1.1
 _SOCKET_FOLDER_BYTES = 85
 
 
+def _buffers_mb() -> int:
+    """An eighth of the memory, within bounds. With the usual 128 MB, a snippet search mostly copies pages."""
+    memory = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):  # a container's limit, or "max"
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(max(memory // 8 // 2**20, 128), 1024)
+
+
 class Cluster:
     def __init__(self, data_dir: Path, cache_dir: Path) -> None:
         self.home = data_dir / "postgres"
@@ -116,7 +124,7 @@ class Cluster:
         if self._spawn("initdb", "-D", str(draft), *options, *locale, *rest).wait() != 0:
             raise SetupError(f"Could not create the embedded database. See {self.log}.")
         with (draft / "postgresql.conf").open("a") as config:
-            config.write(_CONFIG)
+            config.write(f"{_CONFIG}shared_buffers = {_buffers_mb()}MB\n")
         draft.rename(self.data)
 
     def _spawn(self, program: str, *arguments: str) -> "subprocess.Popen[bytes]":

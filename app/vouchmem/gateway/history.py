@@ -16,7 +16,9 @@ from vouchmem.gateway import slots
 from vouchmem.gateway.slots import Json
 
 DELETED = "[deleted]"
-_LAST_DELETION = "SELECT max(revision) FROM deletions WHERE owner_id = %(owner)s"
+# What each owner's last deletion was at their previous request. It is only a guess until `is_current` says so.
+_last_deletions: dict[UUID, int | None] = {}
+_OWNERS_KEPT = 10_000
 _without_deleted = Cleared()
 
 
@@ -33,8 +35,7 @@ def cleaned(store: Store, owner_id: UUID, messages: Sequence[Json]) -> tuple[lis
     new = first_new(messages)
     fresh = [n >= new and message["role"] == "tool" for n, message in enumerate(messages)]
     kept = [m if keep else slots.rewritten(m, _unfenced) for m, keep in zip(messages, fresh, strict=True)]
-    (last_deletion,) = store.fetch(_LAST_DELETION, owner=owner_id)[0]
-    if last_deletion is None:
+    if (last_deletion := _last_deletions.get(owner_id)) is None:
         return kept, None
     older = [n for n, message in enumerate(kept) if n < new or message["role"] != "user"]
     found = _repeats(store, owner_id, last_deletion, {text for n in older for text in _all_texts(kept[n])})
@@ -77,8 +78,17 @@ def _all_texts(message: Json) -> list[str]:
 
 
 def read_last_deletion(db: Session, owner_id: UUID) -> Reply:
-    """Under the owner's lock, this tells whether what `cleaned` answered still holds."""
-    return sql.queue(db, _LAST_DELETION, owner=owner_id)
+    return sql.queue(db, "SELECT max(revision) FROM deletions WHERE owner_id = %(owner)s", owner=owner_id)
+
+
+def is_current(owner_id: UUID, assumed: int | None, read_under_lock: Reply) -> bool:
+    """Whether what `cleaned` answered holds. If not, it is to be asked again."""
+    if (last_deletion := read_under_lock.scalar()) == assumed:
+        return True
+    if len(_last_deletions) >= _OWNERS_KEPT:
+        _last_deletions.clear()
+    _last_deletions[owner_id] = last_deletion
+    return False
 
 
 def _unfenced(text: str) -> str:

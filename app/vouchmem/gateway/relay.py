@@ -1,5 +1,6 @@
 """Carries a recorded request upstream and its reply back, and ends the turn whatever happens on the way."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping, MutableMapping
 from typing import Any
 
@@ -27,13 +28,13 @@ class Relay:
 
     async def run(self, receive: Receive, send: Send) -> Problem | None:
         """The problem to answer with, if the upstream failed before anything was sent."""
-        problem = None
+        problem, exchange = None, anyio.CancelScope()
+        watching = asyncio.create_task(_cancel_on_leaving(receive, exchange))
         try:
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(_cancel_on_leaving, receive, tasks.cancel_scope)
+            with exchange:
                 problem = await self._exchange(send)
-                tasks.cancel_scope.cancel()
         finally:
+            watching.cancel()
             await self._end("client_disconnected")
         return problem
 

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +13,7 @@ from sqlmodel import Session
 from vouchmem.accounts import owners
 from vouchmem.accounts.caller import Caller
 from vouchmem.accounts.owners import Held
-from vouchmem.audit import receipts
+from vouchmem.audit import chain, echo, receipts
 from vouchmem.audit.events import Event, Kind, Turn
 from vouchmem.capture import intake, wishes
 from vouchmem.capture.intake import Stripped
@@ -67,14 +67,17 @@ def open_turn(store: Store, searcher: Searcher, caller: Caller, request: Json, o
         raise Problem(403, "forbidden", "Only a host key may send Vouchmem-Guest. Use a guest key instead.")
     asked = _read(store, searcher, caller, request["messages"], options)
 
-    def read(db: Session) -> tuple[Reply, Reply]:
-        return history.read_last_deletion(db, caller.owner_id), asked.nominees.read(db)
+    def read(db: Session) -> tuple[Reply, Reply, Reply]:
+        # An unnamed session is never clean: the page that it read may have scrolled out of the history.
+        flags = {"attest": options.session is not None, "guest": options.guest}
+        session = sessions.queue_entry(db, caller, asked.session_id, **flags)
+        return history.read_last_deletion(db, caller.owner_id), session, asked.nominees.read(db)
 
     while True:
-        messages, last_deletion = history.cleaned(store, caller.owner_id, request["messages"])
-        with owners.hold_and_read(store, caller, read) as (held, (latest, leading)):
-            if latest.scalar() == last_deletion:
-                return _assemble(held, asked, leading, {**request, "messages": messages})
+        messages, assumed = history.cleaned(store, caller.owner_id, request["messages"])
+        with owners.hold_and_read(store, caller, read) as (held, (last_deletion, session, leading)):
+            if history.is_current(caller.owner_id, assumed, last_deletion):
+                return _assemble(held, asked, session.one().guest, leading, {**request, "messages": messages})
 
 
 def _read(store: Store, searcher: Searcher, caller: Caller, messages: Sequence[Json], options: Options) -> _Asked:
@@ -100,12 +103,10 @@ def _read(store: Store, searcher: Searcher, caller: Caller, messages: Sequence[J
     return _Asked(session_id, options, nominees, [*earlier, *new], stripped, shown[0].text if shown else "")
 
 
-def _assemble(held: Held, asked: _Asked, leading: Reply, request: Json) -> Opened:
+def _assemble(held: Held, asked: _Asked, guest: bool, leading: Reply, request: Json) -> Opened:
     settings, project = held.store.settings, asked.nominees.project
     provider = settings.gateway_provider or held.caller.provider or urlsplit(settings.gateway_url or "").hostname
-    # An unnamed session is never clean: the page that it read may have scrolled out of the history.
-    named = asked.options.session is not None
-    turn = turns.begin(held, asked.session_id, provider, guest=asked.options.guest, attest=named)
+    turn = turns.begin(held, asked.session_id, provider, guest=guest)
     intake.note_taint(held, turn, asked.session_id, asked.seen)
     _, pack = recall.compose(held, asked.nominees, leading)
     sessions.note_recall(held, asked.session_id, pack.trust, turn.id)
@@ -131,19 +132,25 @@ def _assemble(held: Held, asked: _Asked, leading: Reply, request: Json) -> Opene
 
 def end_turn(store: Store, caller: Caller, turn: Turn, sent: bytes, reply: Sequence[Part], detail: Json) -> None:
     """`sent` is what the HTTP client put on the wire. The reply is on its way, so a failure here is only logged."""
+    echoes = echo.Search(store.secret, caller.owner_id, [part.text for part in reply])
 
-    def read(db: Session) -> tuple[Reply, Reply]:
-        return turns.close(db, caller, turn.id), sql.queue(db, _ASSEMBLED, owner=caller.owner_id, turn=turn.id)
+    def read(db: Session) -> tuple[Reply, Reply, Reply]:
+        chain.reach_table(store, db)
+        assembled = sql.queue(db, _ASSEMBLED, owner=caller.owner_id, turn=turn.id)
+        return echoes.queue(db), assembled, turns.close(db, caller, turn.id)
+
+    def events(marks: Iterable[Any]) -> list[Event]:
+        said, *calls = [item.event() for item in intake.without(store, reply, echoes.everything(marks))]
+        return [Event(said.kind, said.payload, detail=detail), *calls]
 
     try:
-        said, *calls = [item.event() for item in intake.strip(store, caller.owner_id, reply)]
-        events = [Event(said.kind, said.payload, detail=detail), *calls]
         try:
-            with owners.hold_and_read(store, caller, read) as (held, (closed, recorded)):
-                turns.finish(held, closed, events, _derive(recorded.all(), sent))
+            with owners.hold_and_read(store, caller, read) as (held, (marks, assembled, closed)):
+                turns.finish(held, closed, events(marks), _derive(assembled.all(), sent))
         except DATABASE_ERRORS:
+            last = [*events(echoes.fetch(store)), Event(Kind.TURN_END, derive="partial")]
             with owners.hold(store, caller) as held:
-                receipts.record_outbound(held, turn, [*events, Event(Kind.TURN_END, derive="partial")])
+                receipts.record_outbound(held, turn, last)
     except (Problem, *DATABASE_ERRORS) as error:
         log.error("A gateway turn could not be ended", turn_id=str(turn.id), **describe(error))
 

@@ -1,6 +1,7 @@
 """The connection to the operator's upstream. None of the caller's headers reach it."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import httpx
 
@@ -8,6 +9,7 @@ from vouchmem.errors import Problem
 from vouchmem.settings import Settings
 
 _CONNECT_SECONDS = 10
+_parsed = cache(httpx.URL)
 _PASSED = (b"content-type", b"retry-after", b"x-request-id", b"x-should-retry", b"x-ratelimit-", b"openai-")
 
 
@@ -28,7 +30,7 @@ def request(settings: Settings, path: str, body: bytes | None = None) -> httpx.R
         headers["Authorization"] = f"Bearer {settings.gateway_api_key.get_secret_value()}"
     seconds = settings.gateway_timeout_seconds
     timeout = httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
-    url = f"{(settings.gateway_url or '').rstrip('/')}/{path}"
+    url = _parsed(f"{(settings.gateway_url or '').rstrip('/')}/{path}")
     method = "GET" if body is None else "POST"
     return httpx.Request(method, url, headers=headers, content=body, extensions={"timeout": timeout.as_dict()})
 

@@ -76,10 +76,11 @@ def retrieve(store: Store, searcher: Searcher, caller: Caller, asked: Retrieval)
     with owners.hold_and_read(store, caller, nominees.read) as (held, leading):
         place = places.locate(held, asked.session_id, asked.turn_id, asked.provider)
         turn = place.turn
-        memories, pack = compose(held, nominees, leading)
+        chosen, pack = compose(held, nominees, leading)
         withdrawn = _withdrawn(held, turn.session_id) if turn.session_id else []
         sessions.note_recall(held, turn.session_id, pack.trust, turn.id)
         receipt = receipts.deliver(held, turn, pack, draft=None if place.is_open else asked.query, last=True)
+    memories = [Recalled(**m._asdict(), score=round(nominees.scores.get(m.id, 0), 4)) for m in chosen]
     return Retrieved(pack=pack.text, memories=memories, withdrawn=withdrawn, receipt=receipt)
 
 
@@ -102,7 +103,7 @@ def nominate(store: Store, searcher: Searcher, caller: Caller, asked: Retrieval)
     return Nominees(caller.owner_id, asked, project, matches, scores)
 
 
-def compose(held: Held, nominees: Nominees, leading: Reply) -> tuple[list[Recalled], receipts.Pack]:
+def compose(held: Held, nominees: Nominees, leading: Reply) -> tuple[list[packs.Sendable], receipts.Pack]:
     """The pack, from what `nominees.read` found in Postgres under this lock. No cache has a say in it."""
     asked, scores = nominees.asked, nominees.scores
     chosen = _choose(nominees, leading)
@@ -110,8 +111,7 @@ def compose(held: Held, nominees: Nominees, leading: Reply) -> tuple[list[Recall
         chosen = _choose(nominees, nominees.read(held.db, spares=True))
     # The same memories give the same bytes, which keeps a provider's prompt cache warm.
     tag = held.digest("fence", [(str(memory.id), memory.version) for memory in chosen]).hex()[: packs.TAG_CHARS]
-    recalled = [Recalled(**memory._asdict(), score=round(scores.get(memory.id, 0), 4)) for memory in chosen]
-    return recalled, packs.render(chosen, packs.Layout(asked.format == "fenced", tag))
+    return chosen, packs.render(chosen, packs.Layout(asked.format == "fenced", tag))
 
 
 def _choose(nominees: Nominees, rows: Reply) -> list[packs.Sendable]:

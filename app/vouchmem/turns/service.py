@@ -23,12 +23,9 @@ from vouchmem.turns.schemas import Ending, NewTurn, Report, Reported, SessionRep
 _UNTRUSTED = (Kind.TOOL_RESULT, Kind.ATTACHMENT)
 
 
-def begin(
-    held: Held, session_id: str, provider: str | None = None, *, guest: bool = False, attest: bool = True
-) -> Turn:
-    """Mint an open turn. The caller records its events, starting with `turn/start`."""
-    state = sessions.enter(held, session_id, attest=attest, guest=guest)
-    turn = Turn(uuid4(), session_id, provider or held.caller.provider, state.guest)
+def begin(held: Held, session_id: str, provider: str | None, *, guest: bool) -> Turn:
+    """Mint an open turn in a session that was just entered. The caller records its events, from `turn/start` on."""
+    turn = Turn(uuid4(), session_id, provider or held.caller.provider, guest)
     statement = """INSERT INTO turns (owner_id, id, speaker_id, session_id, provider, created_at)
                    VALUES (%(owner)s, %(id)s, %(speaker)s, %(session)s, %(provider)s, %(now)s)"""
     values = {"session": session_id, "provider": turn.provider, "now": held.now}
@@ -60,7 +57,8 @@ def open_turn(store: Store, caller: Caller, new: NewTurn, once: str | None = Non
     with owners.hold(store, caller) as held:
         if earlier := idempotency.replayed(held, once, new):
             return _state(held, _row(held, earlier))
-        turn = begin(held, new.session_id, new.provider, guest=new.guest)
+        session = sessions.enter(held, new.session_id, attest=True, guest=new.guest)
+        turn = begin(held, new.session_id, new.provider, guest=session.guest)
         if words.quotes(new.message):
             sessions.taint(held, new.session_id, "quoted", turn_id=turn.id)
         attached = [Reported(kind="attachment", **attachment.model_dump()) for attachment in new.attachments]

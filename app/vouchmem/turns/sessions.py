@@ -5,8 +5,12 @@ from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
+from sqlmodel import Session
+
+from vouchmem.accounts.caller import Caller
 from vouchmem.accounts.owners import Held
 from vouchmem.db import sql
+from vouchmem.db.replies import Reply
 
 _SHOWN_EXPOSURES = 20
 _THIS = "owner_id = %(owner)s AND speaker_id = %(speaker)s AND session_id = %(session)s"
@@ -34,24 +38,30 @@ def state(held: Held, session_id: str | None) -> State:
     return State(*row) if row else State(guest=held.caller.guest)
 
 
-def enter(held: Held, session_id: str, *, attest: bool = False, guest: bool = False, tainted: bool = False) -> State:
-    """Create the session or raise its flags. `attest` and `guest` count from a host only."""
-    host = held.caller.role == "host"
-    row = sql.run(
-        held.db,
+def enter(held: Held, session_id: str, **flags: bool) -> State:
+    return State(*queue_entry(held.db, held.caller, session_id, **flags).one())
+
+
+def queue_entry(
+    db: Session, caller: Caller, session_id: str, *, attest: bool = False, guest: bool = False, tainted: bool = False
+) -> Reply:
+    """Create the session or raise its flags, under the owner's lock. `attest` and `guest` count from a host only."""
+    host = caller.role == "host"
+    return sql.queue(
+        db,
         """INSERT INTO sessions AS s (owner_id, speaker_id, session_id, attested, tainted, guest, used_at)
-           VALUES (%(owner)s, %(speaker)s, %(session)s, %(attested)s, %(tainted)s, %(guest)s, %(now)s)
+           VALUES (%(owner)s, %(speaker)s, %(session)s, %(attested)s, %(tainted)s, %(guest)s, clock_timestamp())
            ON CONFLICT (owner_id, speaker_id, session_id) DO UPDATE SET used_at = excluded.used_at,
                attested = s.attested OR excluded.attested, tainted = s.tainted OR excluded.tainted,
                guest = s.guest OR excluded.guest
            RETURNING attested, tainted, guest""",
         attested=attest and host,
         tainted=tainted,
-        guest=held.caller.guest or (guest and host),
-        now=held.now,
-        **_this(held, session_id),
-    ).one()
-    return State(*row)
+        guest=caller.guest or (guest and host),
+        owner=caller.owner_id,
+        speaker=caller.speaker_id,
+        session=session_id,
+    )
 
 
 def site_of(uri: str | None) -> str | None:
@@ -70,7 +80,7 @@ def taint(
     """Note untrusted content: a `tool/result`, an `attachment`, `quoted` text or a `recall` of external text."""
     now = enter(held, session_id, tainted=True)
     name, site = (None, None) if now.guest else (name and name[:200], site_of(uri))
-    sql.run(
+    sql.queue(
         held.db,
         """INSERT INTO exposures (owner_id, speaker_id, session_id, digest, kind, name, site, turn_id, created_at)
            VALUES (%(owner)s, %(speaker)s, %(session)s, %(digest)s, %(kind)s, %(name)s, %(site)s, %(turn)s, %(now)s)
