@@ -37,7 +37,8 @@ services:
     command: >-
       postgres -c log_error_verbosity=terse -c log_min_error_statement=panic
       -c tcp_keepalives_idle=4 -c tcp_keepalives_interval=1 -c tcp_keepalives_count=4
-      -c jit=off -c random_page_cost=1.1 -c shared_buffers=${POSTGRES_BUFFERS:-512MB}
+      -c jit=off -c random_page_cost=1.1 -c default_toast_compression=lz4
+      -c shared_buffers=${POSTGRES_BUFFERS:-512MB}
     volumes:
       - postgres:/var/lib/postgresql
     # Over TCP: while it sets itself up, the image runs a server that has only a socket.

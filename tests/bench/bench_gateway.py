@@ -8,7 +8,7 @@ from tests.support import servers, upstreams
 from tests.support.captures import assistant, user
 from tests.support.people import Person
 
-ROUNDS = 60
+ROUNDS = 150
 HISTORY = [user("Tell me more about that, please. " * 5), assistant("Here is some more about it. " * 30)] * 10
 
 

@@ -14,6 +14,9 @@ from vouchmem.db.replies import Reply
 from vouchmem.db.store import Store
 from vouchmem.turns import phrases, sessions, words
 
+# Untrusted content: its kind, its name and its site.
+Exposure = tuple[str, str | None, str | None]
+
 _MAX_EXPOSURES = 100
 _CHEAP_CHARS = 1000
 
@@ -80,14 +83,18 @@ def _typed(kept: Sequence[tuple[int, int]], foreign: Sequence[tuple[int, int]]) 
         offset += end - start + 1
 
 
-def note_taint(held: Held, turn: Turn, session_id: str, parts: Iterable[Part]) -> None:
-    exposures: dict[tuple[str, str | None, str | None], None] = {}
+def exposures(parts: Iterable[Part]) -> list[Exposure]:
+    found: dict[Exposure, None] = {}
     for part in parts:
         if part.untrusted:
-            exposures[part.kind.value, part.name, sessions.site_of(part.uri)] = None
+            found[part.kind.value, part.name, sessions.site_of(part.uri)] = None
         elif part.kind == Kind.USER_MESSAGE and words.quotes(part.text):
-            exposures["quoted", None, None] = None
-    for kind, name, site in list(exposures)[:_MAX_EXPOSURES]:
+            found["quoted", None, None] = None
+    return list(found)[:_MAX_EXPOSURES]
+
+
+def note_taint(held: Held, turn: Turn, session_id: str, seen: Iterable[Exposure]) -> None:
+    for kind, name, site in seen:
         sessions.taint(held, session_id, kind, name, site, turn.id)
 
 

@@ -37,7 +37,7 @@ def capture(store: Store, caller: Caller, sent: Capture, base_url: str) -> Captu
         turn = Turn(uuid4(), sent.session_id, sent.provider or caller.provider)
         if not (items := [item for item in arrived if item.text or item.part.untrusted]):
             return Captured(new_messages=len(new))
-        intake.note_taint(held, turn, sent.session_id, (item.part for item in arrived))
+        intake.note_taint(held, turn, sent.session_id, intake.exposures(item.part for item in arrived))
         first_seq = held.chain_seq + 2
         start, end = Event(Kind.TURN_START, detail={"via": "capture"}), Event(Kind.TURN_END, derive="partial")
         chain.append(held, [start, *(item.event() for item in items), end], turn)

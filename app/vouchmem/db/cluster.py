@@ -26,6 +26,7 @@ log_checkpoints = off
 max_connections = 200
 jit = off
 random_page_cost = 1.1
+default_toast_compression = lz4
 """
 _SOCKET_FOLDER_BYTES = 85
 

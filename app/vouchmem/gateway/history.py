@@ -15,6 +15,8 @@ from vouchmem.fields import scrub
 from vouchmem.gateway import slots
 from vouchmem.gateway.slots import Json
 
+Cleaned = tuple[list[Json], int | None]
+
 DELETED = "[deleted]"
 # What each owner's last deletion was at their previous request. It is only a guess until `is_current` says so.
 _last_deletions: dict[UUID, int | None] = {}
@@ -27,7 +29,7 @@ def first_new(messages: Sequence[Json]) -> int:
     return next((n + 1 for n in reversed(range(len(messages))) if messages[n]["role"] == "assistant"), 0)
 
 
-def cleaned(store: Store, owner_id: UUID, messages: Sequence[Json]) -> tuple[list[Json], int | None]:
+def cleaned(store: Store, owner_id: UUID, messages: Sequence[Json]) -> Cleaned:
     """The messages without earlier packs and deleted memories, and the last deletion that this took into account.
 
     A pack that a tool has just returned stays, and so does what the user has just typed.

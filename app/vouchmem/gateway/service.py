@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,19 +16,17 @@ from vouchmem.accounts.owners import Held
 from vouchmem.audit import chain, echo, receipts
 from vouchmem.audit.events import Event, Kind, Turn
 from vouchmem.capture import intake, wishes
-from vouchmem.capture.intake import Stripped
-from vouchmem.capture.messages import Part, parts
+from vouchmem.capture.messages import Part
 from vouchmem.db import sql
 from vouchmem.db.replies import Reply
 from vouchmem.db.store import DATABASE_ERRORS, Store
 from vouchmem.errors import Problem
-from vouchmem.gateway import history, slots
+from vouchmem.gateway import history, reading, slots
 from vouchmem.gateway.schemas import Options
 from vouchmem.gateway.slots import Json
 from vouchmem.logs import describe, log
 from vouchmem.policy.decide import authorize
 from vouchmem.recall import service as recall
-from vouchmem.recall.schemas import MAX_QUERY_CHARS, Retrieval
 from vouchmem.recall.searcher import Searcher
 from vouchmem.turns import service as turns
 from vouchmem.turns import sessions
@@ -49,23 +47,11 @@ class Opened:
     recorded: receipts.Recorded
 
 
-@dataclass(frozen=True)
-class _Asked:
-    """All that is worked out before the owner's lock is taken."""
-
-    session_id: str
-    options: Options
-    nominees: recall.Nominees
-    seen: Sequence[Part]
-    new: Sequence[Stripped]
-    shown: str
-
-
 def open_turn(store: Store, searcher: Searcher, caller: Caller, request: Json, options: Options) -> Opened:
     authorize(store.settings, caller, "gateway.chat", caller.project_or_default(options.project) or "")
     if options.guest and caller.role != "host":
         raise Problem(403, "forbidden", "Only a host key may send Vouchmem-Guest. Use a guest key instead.")
-    asked = _read(store, searcher, caller, request["messages"], options)
+    asked, (messages, assumed) = reading.read(store, searcher, caller, request["messages"], options)
 
     def read(db: Session) -> tuple[Reply, Reply, Reply]:
         # An unnamed session is never clean: the page that it read may have scrolled out of the history.
@@ -74,40 +60,17 @@ def open_turn(store: Store, searcher: Searcher, caller: Caller, request: Json, o
         return history.read_last_deletion(db, caller.owner_id), session, asked.nominees.read(db)
 
     while True:
-        messages, assumed = history.cleaned(store, caller.owner_id, request["messages"])
         with owners.hold_and_read(store, caller, read) as (held, (last_deletion, session, leading)):
             if history.is_current(caller.owner_id, assumed, last_deletion):
                 return _assemble(held, asked, session.one().guest, leading, {**request, "messages": messages})
+        messages, assumed = history.cleaned(store, caller.owner_id, request["messages"])
 
 
-def _read(store: Store, searcher: Searcher, caller: Caller, messages: Sequence[Json], options: Options) -> _Asked:
-    split = [list(parts(message)) for message in messages]
-    first_new = history.first_new(messages)
-    earlier = [part for message in split[:first_new] for part in message]
-    new = [part for message in split[first_new:] for part in message if part.kind != Kind.CONTEXT]
-    said = [part.text for part in (*earlier, *new) if part.kind == Kind.USER_MESSAGE] or [""]
-    # With no name for it, a conversation is known by how it began.
-    began = store.secret.digest("gateway session", caller.owner_id, said[0], options.guest, options.project)
-    session_id = options.session or f"gateway-{began.hex()[:16]}"
-    retrieval = Retrieval(
-        session_id=session_id,
-        query=said[-1][-MAX_QUERY_CHARS:],
-        project=options.project,
-        mode=store.settings.gateway_mode,
-        max_chars=store.settings.gateway_max_chars,
-    )
-    nominees = recall.nominate(store, searcher, replace(caller, guest=True) if options.guest else caller, retrieval)
-    stripped = intake.strip(store, caller.owner_id, new)
-    replies = [part for part in earlier if part.kind == Kind.ASSISTANT_MESSAGE][-1:]
-    shown = intake.strip(store, caller.owner_id, replies) if any(item.request for item in stripped) else []
-    return _Asked(session_id, options, nominees, [*earlier, *new], stripped, shown[0].text if shown else "")
-
-
-def _assemble(held: Held, asked: _Asked, guest: bool, leading: Reply, request: Json) -> Opened:
+def _assemble(held: Held, asked: reading.Asked, guest: bool, leading: Reply, request: Json) -> Opened:
     settings, project = held.store.settings, asked.nominees.project
     provider = settings.gateway_provider or held.caller.provider or urlsplit(settings.gateway_url or "").hostname
     turn = turns.begin(held, asked.session_id, provider, guest=guest)
-    intake.note_taint(held, turn, asked.session_id, asked.seen)
+    intake.note_taint(held, turn, asked.session_id, asked.exposures)
     _, pack = recall.compose(held, asked.nominees, leading)
     sessions.note_recall(held, asked.session_id, pack.trust, turn.id)
     slot = slots.choose(request["messages"], asked.options.slot or settings.gateway_slot)
