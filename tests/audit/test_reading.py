@@ -39,6 +39,7 @@ def test_each_filter_narrows_the_list_for_the_owner_and_for_an_operator(ada, bob
         for narrow in ({"source": "hook"}, {"memory": tea["id"]}, {"until": between}, {"session_id": word}):
             assert turns(client, **scope, **narrow) == [first]
         assert turns(client, **scope, snippet=f"100% {word.upper()} CAFÉ") == [first]
+        assert turns(client, **scope, snippet="É") == [first]
         assert turns(client, **scope, since=between) == [second]
         assert turns(client, **scope, snippet="Drinks%100") == turns(client, **scope, snippet="Cafü") == []
         assert turns(client, **scope, lane="threads") == []

@@ -93,6 +93,27 @@ def test_an_act_gives_up_on_a_locked_table_within_the_timeout_and_frees_its_owne
     assert ada.inbox() == []
 
 
+def test_citing_an_earlier_turn_does_not_block_a_pack_while_the_table_is_locked(server, ada):
+    ada.write("Drinks tea")
+    cited = ada.retrieve("tea")["receipt"]["turn_id"]
+    with server.connect() as blocker:
+        blocker.execute("LOCK turn_events")
+        answer = ada.retrieve("tea", turn_id=cited)
+    assert answer["receipt"]["recorded"] == "spool"
+    assert "Drinks tea" in replayed(server, ada, answer)[1]["payload"]
+
+
+def test_an_erasure_that_is_refused_leaves_the_accounts_spool(server, ada):
+    refused = "CHECK (kind NOT IN ('inject', 'account/erase')) NOT VALID"
+    server.sql(f"ALTER TABLE turn_events ADD CONSTRAINT broken {refused}")
+    try:
+        answer = ada.retrieve("tea")
+        expect(ada.user.delete("/v1/me"), 503)
+    finally:
+        server.sql("ALTER TABLE turn_events DROP CONSTRAINT broken")
+    assert replayed(server, ada, answer)[0]["payload"] == "tea"
+
+
 def test_a_record_that_was_replayed_but_not_removed_is_not_recorded_twice(server, ada):
     with failing_inserts(server):
         answer = ada.retrieve("tea")

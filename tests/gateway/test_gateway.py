@@ -385,6 +385,44 @@ def test_delete_erases_a_short_memory_from_the_recorded_request(gateway, ada):
     assert gateway.tables_holding(memory["text"]) == []
 
 
+def test_delete_erases_a_short_memory_from_a_spooled_request(gateway, ada):
+    memory = ada.write(f"Is {marker()}", pinned=True)
+    broken = f"CHECK (owner_id <> '{ada.id}' OR kind <> 'request') NOT VALID"
+    gateway.sql(f"ALTER TABLE turn_events ADD CONSTRAINT broken {broken}")
+    try:
+        response = ada.agent.post("/v1/chat/completions", json={"messages": [user("Hi")]})
+        assert response.headers["Vouchmem-Recorded"] == "spool"
+        ada.delete(memory)
+    finally:
+        gateway.sql("ALTER TABLE turn_events DROP CONSTRAINT broken")
+    wait_for(lambda: "request" in events(ada, response.headers["Vouchmem-Turn"]))
+    assert gateway.tables_holding(memory["text"]) == []
+
+
+def test_a_history_that_passed_before_a_delete_is_examined_again_after_it(vendor, ada):
+    first, second = (ada.write(f"The locker code is {marker()}") for _ in range(2))
+    history = [user("Codes?"), assistant(first["text"]), user("And?"), assistant(second["text"]), user("Thanks")]
+
+    def replies_sent():
+        chat(ada, *history)
+        return [message["content"] for message in vendor.messages if message["role"] == "assistant"]
+
+    assert replies_sent() == [first["text"], second["text"]]
+    ada.delete(first)
+    assert replies_sent() == replies_sent() == ["[deleted]", second["text"]]
+    ada.delete(second)
+    assert replies_sent() == ["[deleted]", "[deleted]"]
+
+
+@pytest.mark.parametrize("words", [0, 30_000])
+def test_a_reply_of_any_length_is_recorded_without_the_memory_that_it_repeats(vendor, ada, words):
+    memory = ada.write(f"The locker code is {marker()}", pinned=True)
+    filler = " ".join(f"w{number}" for number in range(words))
+    vendor.script = lambda asked: asked.say(f"Noted. {memory['text']} {filler}")
+    said = events(ada, chat(ada, user("Hello"))[1])["assistant/message"]["payload"]
+    assert said == f"Noted.\n{filler}".strip()
+
+
 def test_a_history_brings_no_deleted_memory_back(gateway, vendor, hosted):
     text = f"my locker code is {marker()}"
     wish = user(f"Remember this: {text}")

@@ -34,8 +34,9 @@ class Exchange(BaseHTTPRequestHandler):
 
     def say(self, content, **more):
         message = {"role": "assistant", "content": content, **more}
-        choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
-        self.reply(200, {**ENVELOPE, "object": "chat.completion", "choices": choices})
+        choices = [{"index": 0, "message": message, "finish_reason": "tool_calls" if "tool_calls" in more else "stop"}]
+        usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+        self.reply(200, {**ENVELOPE, "object": "chat.completion", "choices": choices, "usage": usage})
 
     def begin(self):
         self._head(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import TypeVar
 from uuid import UUID
 
+from psycopg import IntegrityError
 from sqlmodel import Session
 
 from vouchmem.accounts.caller import Caller
@@ -66,7 +67,14 @@ def lock(store: Store, db: Session, caller: Caller, owner_id: UUID) -> Held:
 
 
 def _granted(store: Store, db: Session, caller: Caller, owner_id: UUID, locking: Reply) -> Held:
-    if (row := locking.first()) is None:
+    try:
+        row = locking.first()
+    except IntegrityError:
+        # What was queued behind the lock may have tripped over the missing account.
+        if not locking.arrived or locking.all():
+            raise
+        row = None
+    if row is None:
         raise NotFound("account")
     now, *state = row
     return Held(store, db, caller, owner_id, now.astimezone(UTC), *state)

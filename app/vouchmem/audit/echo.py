@@ -20,6 +20,8 @@ from vouchmem.secret import Secret
 HEAD_CHARS = 8
 # A shorter text ("tea") also occurs by chance, so it counts only where it stands apart from a sentence.
 _SHORT = 20
+# With more heads than this, reading all of the owner's marks is cheaper than asking for these.
+_MANY_HEADS = 20_000
 
 # A word of a script that is written with spaces. In the others, a text may start at any character.
 _WORD = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]+"
@@ -42,7 +44,7 @@ _NEXT_MARK = """SELECT echo_head, echo_length, echo_digest, memory_id FROM sends
     WHERE owner_id = %(owner)s AND echo_length <= %(longest)s AND {} ORDER BY 2, 3, 4 LIMIT 1"""
 _AFTER = "(echo_length, echo_digest, memory_id) > (m.echo_length, m.echo_digest, m.memory_id)"
 _MARKS = f"""
-WITH RECURSIVE heads (head) AS (SELECT unnest(%(heads)s::text::int[])),
+WITH RECURSIVE heads (head) AS ({{heads}}),
 sent AS (
     SELECT first.* FROM heads, LATERAL ({_NEXT_MARK.format("echo_head = head")}) first
     UNION ALL
@@ -50,13 +52,13 @@ sent AS (
 )
 SELECT echo_head, echo_length, echo_digest,
        bool_and(EXISTS (SELECT FROM deletions d WHERE d.owner_id = %(owner)s AND d.memory_id = s.memory_id))
-FROM (SELECT * FROM sent {{}}) s GROUP BY 1, 2, 3
+FROM (SELECT * FROM sent {{unsent}}) s GROUP BY 1, 2, 3
 """
-_SENT_MARKS = _MARKS.format("")
-_ALL_MARKS = _MARKS.format(
-    """UNION ALL SELECT echo_head, echo_length, echo_digest, memory_id FROM deletions
-       WHERE owner_id = %(owner)s AND echo_head IN (SELECT head FROM heads)"""
-)
+_UNSENT = """UNION ALL SELECT echo_head, echo_length, echo_digest, memory_id FROM deletions
+             WHERE owner_id = %(owner)s AND echo_head IN (SELECT head FROM heads)"""
+_THESE_HEADS = "SELECT unnest(%(heads)s::text::int[])"
+_ALL_HEADS = """SELECT echo_head FROM sends WHERE owner_id = %(owner)s
+                UNION SELECT echo_head FROM deletions WHERE owner_id = %(owner)s"""
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,8 @@ class Search:
             for opening in (normal[token.start() : token.start() + HEAD_CHARS], token[0][:HEAD_CHARS])
         }
         self._heads = {opening: _head(self._digest, opening) for opening in openings}
-        self._statement = _ALL_MARKS if unsent else _SENT_MARKS
+        wanted = _ALL_HEADS if len(self._heads) > _MANY_HEADS else _THESE_HEADS
+        self._statement = _MARKS.format(heads=wanted, unsent=_UNSENT if unsent else "")
         heads, longest = sql.array(set(self._heads.values())), max(map(len, self._normals), default=0)
         self._values = {"owner": owner_id, "heads": heads, "longest": longest}
 

@@ -19,7 +19,7 @@ from vouchmem import files
 from vouchmem.accounts.caller import Caller
 from vouchmem.accounts.owners import Held
 from vouchmem.audit import chain
-from vouchmem.audit.copies import FILL, Range, fill
+from vouchmem.audit.copies import FILL, Copies, Range, fill
 from vouchmem.audit.events import Event, Kind, Turn
 from vouchmem.db.store import Store
 from vouchmem.logs import describe, log
@@ -90,10 +90,14 @@ def own_records(held: Held) -> Iterator[Record]:
 def blank(held: Held, path: Path, record: Record, memory_ids: Collection[UUID], find: Finder) -> None:
     """Fill these memories' spans and whatever `find` finds, in the record and then in its file."""
     changed = False
+    # A gateway's request holds its pack once more, where a short text would not be found as a copy.
+    packed = [(e.payload, span) for e in record.events for span in e.spans if span.memory_id in memory_ids]
+    in_request = Copies([pack[span.start : span.end] for pack, span in packed if pack], min_chars=1)
     for number, event in enumerate(record.events):
         if event.payload:
             ranges = [(span.start, span.end) for span in event.spans if span.memory_id in memory_ids]
             ranges += find(event.payload, None if event.kind == Kind.INJECT else record.turn.id)
+            ranges += in_request.ranges(event.payload) if event.kind == Kind.REQUEST else []
             if ranges and (erased := fill(event.payload, ranges)) != event.payload:
                 record.events[number] = replace(event, payload=erased)
                 record.erased.add(number)

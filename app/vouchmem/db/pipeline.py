@@ -7,12 +7,13 @@ that Postgres answers in a tenth of a millisecond they took several times that, 
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any, NamedTuple
 
 import psycopg
 from psycopg.abc import Buffer, PQGen
 from psycopg.adapt import PyFormat, Transformer
-from psycopg.pq import ExecStatus, Format
+from psycopg.pq import ConnStatus, ExecStatus, Format, TransactionStatus
 from psycopg.pq.abc import PGresult
 from psycopg.waiting import Ready, Wait
 
@@ -39,7 +40,8 @@ class Pipeline:
         self._queued: list[_Queued] = []
         self._prepare = prepare
         self._names: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
-        self._named = 0
+        self._prepared = 0
+        self._numbers = count()
 
     def queue(self, statement: str, values: Mapping[str, Any]) -> Reply:
         command, names, formats = _numbered(statement)
@@ -47,6 +49,10 @@ class Pipeline:
         parameters = adapter.dump_sequence([values[name] for name in names], formats)
         self._queued.append(_Queued(command, adapter.types or (), parameters, adapter.formats, reply))
         return reply
+
+    @property
+    def failed(self) -> bool:
+        return self._connection.pgconn.transaction_status == TransactionStatus.INERROR
 
     def discard(self) -> None:
         self._queued = []
@@ -56,6 +62,10 @@ class Pipeline:
         if not self._queued:
             return
         queued, self._queued = self._queued, []
+        if self._prepared > _MAX_PREPARED and self._connection.pgconn.transaction_status == TransactionStatus.IDLE:
+            self._names, self._prepared = {}, 0
+            self.queue("DEALLOCATE ALL", {}).all()
+            self._names.clear()
         results: list[PGresult] = []
         try:
             replies = self._send(queued)
@@ -79,17 +89,13 @@ class Pipeline:
         """For each result to come, the reply that it fills."""
         pgconn, replies = self._connection.pgconn, list[Reply | None]()
         pgconn.enter_pipeline_mode()
-        if self._named > _MAX_PREPARED and pgconn.transaction_status != psycopg.pq.TransactionStatus.INERROR:
-            pgconn.send_query_params(b"DEALLOCATE ALL", None)
-            replies.append(None)
-            self._names, self._named = {}, 0
         for command, types, parameters, formats, reply in queued:
             if not self._prepare:
                 pgconn.send_query_params(command, parameters, types, formats)
             else:
                 if not (name := self._names.get((command, types))):
-                    self._named += 1
-                    name = self._names[command, types] = b"vouchmem_%d" % self._named
+                    self._prepared += 1
+                    name = self._names[command, types] = b"vouchmem_%d" % next(self._numbers)
                     pgconn.send_prepare(name, command, types)
                     replies.append(None)
                 pgconn.send_query_prepared(name, parameters, formats)
@@ -112,15 +118,15 @@ class Pipeline:
                 if result.status == ExecStatus.PIPELINE_SYNC:
                     return
                 results.append(result)
-            elif pgconn.status == psycopg.pq.ConnStatus.BAD:
+            elif pgconn.status == ConnStatus.BAD:
                 raise psycopg.OperationalError("The connection was lost.")
 
     def _rows(self, result: PGresult) -> list[Any]:
-        if not (count := result.ntuples):
+        if not (rows := result.ntuples):
             return []
         self._adapter.set_pgresult(result)
         try:
-            return self._adapter.load_rows(0, count, row_maker(*map(result.fname, range(result.nfields))))
+            return self._adapter.load_rows(0, rows, row_maker(*map(result.fname, range(result.nfields))))
         finally:
             self._adapter.set_pgresult(None)
 

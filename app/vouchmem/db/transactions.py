@@ -24,8 +24,8 @@ class Transaction(Session):
 
     def get_bind(self, *_: Any, **__: Any) -> Connection:
         """The ORM asks this before each of its statements."""
-        self.pipeline.wait()
         self._require_open()
+        self.pipeline.wait()
         if self._bound is None:
             self._bound = Connection(self._engine, self._pooled)
         return self._bound
@@ -39,6 +39,8 @@ class Transaction(Session):
     def finish(self) -> None:
         """Send what is queued, and commit. If one of those statements fails, the transaction is still open."""
         if not self._finished:
+            if self.pipeline.failed:  # Postgres would answer the commit by rolling back, with no error
+                raise psycopg.errors.InFailedSqlTransaction("A statement of this transaction failed.")
             self.queue("COMMIT", {}).all()
             self._finished = True
 
@@ -49,6 +51,7 @@ class Transaction(Session):
 
     def release(self) -> None:
         """Lets go of the ORM's objects. What was not committed is rolled back."""
+        self._finished = True
         self.pipeline.discard()
         if self.in_transaction():
             self.close()

@@ -1,5 +1,6 @@
 """An application sends its whole history with every request, and with it whatever was recalled or deleted earlier."""
 
+import time
 from collections.abc import Sequence
 from copy import deepcopy
 from uuid import UUID
@@ -22,6 +23,7 @@ DELETED = "[deleted]"
 _last_deletions: dict[UUID, int | None] = {}
 _OWNERS_KEPT = 10_000
 _without_deleted = Cleared()
+_CLEARED_SECONDS = 60
 
 
 def first_new(messages: Sequence[Json]) -> int:
@@ -57,8 +59,11 @@ def cleaned(store: Store, owner_id: UUID, messages: Sequence[Json]) -> Cleaned:
 
 
 def _repeats(store: Store, owner_id: UUID, last_deletion: int, texts: set[str]) -> dict[str, list[tuple[int, int]]]:
-    """The texts that repeat a deleted memory, and where. One that does not stays so until the next deletion."""
-    scope, found = f"{owner_id}/{last_deletion}", {}
+    """The texts that repeat a deleted memory, and where.
+
+    One that does not stays so until the next deletion, or until a replayed spool adds the marks of an older version.
+    """
+    scope, found = f"{owner_id}/{last_deletion}/{time.time() // _CLEARED_SECONDS}", {}
     unknown = [text for text in texts if scrub(text) == text and not _without_deleted.holds(text, scope)]
     for text, ranges in zip(unknown, echo.find_deleted(store, owner_id, unknown), strict=True):
         if ranges:

@@ -31,6 +31,8 @@ from vouchmem.recall.searcher import Searcher
 from vouchmem.turns import service as turns
 from vouchmem.turns import sessions
 
+# Looking for echoes under the owner's lock saves a round trip, but a long reply would keep their packs waiting.
+_UNDER_LOCK_CHARS = 1000
 _ASSEMBLED = """
 SELECT kind, slot, payload, redacted FROM turn_events
 WHERE owner_id = %(owner)s AND turn_id = %(turn)s
@@ -97,21 +99,22 @@ def end_turn(store: Store, caller: Caller, turn: Turn, sent: bytes, reply: Seque
     """`sent` is what the HTTP client put on the wire. The reply is on its way, so a failure here is only logged."""
     echoes = echo.Search(store.secret, caller.owner_id, [part.text for part in reply])
 
-    def read(db: Session) -> tuple[Reply, Reply, Reply]:
-        chain.reach_table(store, db)
-        assembled = sql.queue(db, _ASSEMBLED, owner=caller.owner_id, turn=turn.id)
-        return echoes.queue(db), assembled, turns.close(db, caller, turn.id)
-
     def events(marks: Iterable[Any]) -> list[Event]:
         said, *calls = [item.event() for item in intake.without(store, reply, echoes.everything(marks))]
         return [Event(said.kind, said.payload, detail=detail), *calls]
 
+    def read(db: Session) -> tuple[Reply | None, Reply, Reply]:
+        chain.reach_table(store, db)
+        assembled = sql.queue(db, _ASSEMBLED, owner=caller.owner_id, turn=turn.id)
+        return None if early else echoes.queue(db), assembled, turns.close(db, caller, turn.id)
+
     try:
+        early = events(echoes.fetch(store)) if sum(len(part.text) for part in reply) > _UNDER_LOCK_CHARS else []
         try:
             with owners.hold_and_read(store, caller, read) as (held, (marks, assembled, closed)):
-                turns.finish(held, closed, events(marks), _derive(assembled.all(), sent))
+                turns.finish(held, closed, early or events(marks or ()), _derive(assembled.all(), sent))
         except DATABASE_ERRORS:
-            last = [*events(echoes.fetch(store)), Event(Kind.TURN_END, derive="partial")]
+            last = [*(early or events(echoes.fetch(store))), Event(Kind.TURN_END, derive="partial")]
             with owners.hold(store, caller) as held:
                 receipts.record_outbound(held, turn, last)
     except (Problem, *DATABASE_ERRORS) as error:

@@ -47,9 +47,9 @@ class DirectRoute(GuardedRoute):
             is_small = len(length) < 10 and length.isdecimal() and 0 < int(length) <= FREE_BYTES
             if not (is_small and request.headers.get("content-type", "").partition(";")[0] == "application/json"):
                 return await ordinary(request)
-            refuse_overload()
             bounded = BoundedRequest(request, FREE_BYTES)
             await bounded.body()  # uvicorn would buffer this much in any case
+            refuse_overload()
             return await run_in_threadpool(answer, bounded) or await self.solve(bounded)
 
         return direct

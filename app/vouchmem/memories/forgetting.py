@@ -11,8 +11,8 @@ from vouchmem.audit import chain, echo, erasure
 from vouchmem.audit.copies import MIN_COPY_CHARS
 from vouchmem.audit.events import Kind
 from vouchmem.db import sql
-from vouchmem.memories import gate, lineage, proposals
-from vouchmem.memories.models import Deletion, Memory, Proposal
+from vouchmem.memories import gate, lapsing, lineage
+from vouchmem.memories.models import Deletion, Memory
 from vouchmem.secret import Secret
 
 
@@ -29,20 +29,8 @@ def revoke(held: Held, memories: Sequence[Memory]) -> None:
         memory.sqlmodel_update({"status": "revoked", "updated_at": held.now})
         gate.announce(held, memory)
     if changed:
-        _lapse_proposals(held, _DERIVED_FROM, [memory.id for memory in changed])
+        lapsing.derived_from(held, [memory.id for memory in changed])
         chain.record(held, Kind.MEMORY_REVOKE, memory_ids=[memory.id for memory in changed])
-
-
-_DERIVED_FROM = "source -> 'parents' ?| %(ids)s::uuid[]::text[]"
-_ABOUT = """target_id = ANY(%(ids)s) OR (content ->> 'text', coalesce(project, '')) IN (
-    SELECT text, coalesce(project, '') FROM memories WHERE owner_id = %(owner)s AND id = ANY(%(ids)s))"""
-
-
-def _lapse_proposals(held: Held, condition: str, memory_ids: list[UUID]) -> None:
-    statement = f"""SELECT id FROM proposals
-                    WHERE owner_id = %(owner)s AND status = 'pending' AND target_kind = 'memory' AND ({condition})"""
-    for proposal_id in sql.run(held.db, statement, owner=held.owner_id, ids=memory_ids).scalars():
-        proposals.close(held, held.db.get_one(Proposal, (held.owner_id, proposal_id)), "lapsed")
 
 
 def ever_sent(held: Held) -> list[UUID]:
@@ -91,7 +79,7 @@ def delete(held: Held, memory_ids: Sequence[UUID]) -> list[UUID]:
     sentences = [row.excerpt for row in family if row.extracted and row.excerpt]
     copies = erasure.Copies([*sentences, *(text for versions in texts.values() for text in versions)])
     _drop_rows(held, {memory_id: latest[memory_id] for memory_id in ids})
-    _lapse_quoting(held, copies)
+    lapsing.quoting(held, copies)
     _erase_claims(held, copies)
     for module in features.modules("erasing"):
         module.erase(held, ids, copies)
@@ -108,7 +96,7 @@ def _gateway_turns(held: Held, memory_ids: list[UUID]) -> Iterable[Any]:
 
 def _drop_rows(held: Held, texts: dict[UUID, str | None]) -> None:
     secret, ids = held.store.secret, list(texts)
-    _lapse_proposals(held, f"{_ABOUT} OR {_DERIVED_FROM}", ids)
+    lapsing.about(held, ids)
     for table, column in (("memories", "id"), ("derivations", "memory_id")):
         statement = f"DELETE FROM {table} WHERE owner_id = %(owner)s AND {column} = ANY(%(ids)s)"
         sql.run(held.db, statement, owner=held.owner_id, ids=ids)
@@ -125,16 +113,6 @@ def _drop_rows(held: Held, texts: dict[UUID, str | None]) -> None:
             for memory_id, text in texts.items()
         ]
     )
-
-
-def _lapse_quoting(held: Held, copies: erasure.Copies) -> None:
-    """A proposal that repeats the text would keep it, and could bring it back."""
-    statement = """SELECT id, content ->> 'text' AS text FROM proposals
-                   WHERE owner_id = %(owner)s AND status = 'pending' AND target_kind = 'memory'
-                     AND content ->> 'text' LIKE ANY(%(patterns)s::text[])"""
-    for row in sql.run(held.db, statement, owner=held.owner_id, patterns=copies.patterns).all():
-        if copies.ranges(row.text):
-            proposals.close(held, held.db.get_one(Proposal, (held.owner_id, row.id)), "lapsed")
 
 
 def _erase_claims(held: Held, copies: erasure.Copies) -> None:

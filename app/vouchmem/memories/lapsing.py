@@ -1,0 +1,39 @@
+"""Closes the open proposals that would keep, or bring back, a memory that is being revoked or deleted."""
+
+from typing import Any
+from uuid import UUID
+
+from vouchmem.accounts.owners import Held
+from vouchmem.audit.copies import Copies
+from vouchmem.db import sql
+from vouchmem.memories import proposals
+from vouchmem.memories.models import Proposal
+
+_DERIVED_FROM = "source -> 'parents' ?| %(ids)s::uuid[]::text[]"
+_ABOUT = """target_id = ANY(%(ids)s) OR (content ->> 'text', coalesce(project, '')) IN (
+    SELECT text, coalesce(project, '') FROM memories WHERE owner_id = %(owner)s AND id = ANY(%(ids)s))"""
+
+
+def derived_from(held: Held, memory_ids: list[UUID]) -> None:
+    _lapse(held, _open(held, _DERIVED_FROM, ids=memory_ids))
+
+
+def about(held: Held, memory_ids: list[UUID]) -> None:
+    """Those that change, repeat or derive from these memories, which must still be there."""
+    _lapse(held, _open(held, f"{_ABOUT} OR {_DERIVED_FROM}", ids=memory_ids))
+
+
+def quoting(held: Held, copies: Copies) -> None:
+    suspects = _open(held, "content ->> 'text' LIKE ANY(%(patterns)s::text[])", patterns=copies.patterns)
+    _lapse(held, [row for row in suspects if copies.ranges(row.text)])
+
+
+def _open(held: Held, condition: str, **values: Any) -> list[Any]:
+    statement = f"""SELECT id, content ->> 'text' AS text FROM proposals
+                    WHERE owner_id = %(owner)s AND status = 'pending' AND target_kind = 'memory' AND ({condition})"""
+    return sql.run(held.db, statement, owner=held.owner_id, **values).all()
+
+
+def _lapse(held: Held, rows: list[Any]) -> None:
+    for row in rows:
+        proposals.close(held, held.db.get_one(Proposal, (held.owner_id, row.id)), "lapsed")
