@@ -57,6 +57,12 @@ def test_a_queued_statement_that_fails_fails_the_commit(store):
         skipped.all()
 
 
+def test_an_error_after_the_last_statements_answer_is_raised_too(store):
+    store.fetch("CREATE TABLE late (number int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        store.fetch("INSERT INTO late VALUES (1), (1) RETURNING number")
+
+
 def test_a_failure_that_was_caught_is_not_taken_for_a_commit(store):
     with pytest.raises(DATABASE_ERRORS), store.transaction() as db:
         note(db, "lost")

@@ -27,6 +27,7 @@ def violations(server, ledger):
         "Packs without the row that their receipt promised": packs,
         "Chains that do not verify": list(_broken_chains(server)),
         "Unexpected answers, such as a 500": ledger.unexpected,
+        "Failures in the logs": [line for line in server.log.splitlines() if "A request failed" in line],
         "Memory texts in the logs": _SECRET.findall(server.log),
     }
 

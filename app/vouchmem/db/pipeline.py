@@ -76,6 +76,9 @@ class Pipeline:
             if isinstance(error, psycopg.OperationalError):
                 self._raise_failure(results)  # what Postgres said as it hung up
             raise
+        if len(results) != len(replies):  # the error of an implicit commit, or of a server that is going down
+            self._raise_failure(results)
+            raise psycopg.OperationalError("The database did not answer every statement.")
         for reply, result in zip(replies, results, strict=True):
             if result.status == ExecStatus.FATAL_ERROR:
                 # Some were perhaps never prepared, and a migration can spoil those that were.
