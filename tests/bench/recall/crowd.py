@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.bench.recall import bulk, options, systems
 from tests.bench.report import p50, p95, table, timed
 
-_USERS, _FLOOD, _ROUNDS = 32, 400, 3
+_USERS, _FLOOD, _ROUNDS = 32, 400, 4
 
 
 def run(postgres):
@@ -17,37 +17,45 @@ def run(postgres):
     texts, vectors, path = bulk.embedded(options.scaled(10_000))
     questions = bulk.questions(500)
     # Hindsight is several times slower for one user, and loading it for 32 takes minutes.
-    with systems.started(postgres, without=("hindsight", "hindsight-reranked"), BENCH_VECTORS=str(path)) as started:
-        users = {name: [system.user() for _ in range(_USERS)] for name, system in started.items()}
+    peers = {"without": ("hindsight", "hindsight-reranked"), "BENCH_VECTORS": str(path)}
+    with systems.started(postgres, **peers) as first, systems.started(postgres, **peers) as second:
 
-        def load(name):
-            for number, user in enumerate(users[name]):
+        def load(system, numbers):
+            users = [system.user() for _ in numbers]
+            for number, user in zip(numbers, users, strict=True):
                 part = slice(number * size, (number + 1) * size)
-                if name == "vouchmem":
-                    bulk.insert(started[name].server, user.id, texts[part], vectors[part])
+                if system.server:
+                    bulk.insert(system.server, user.id, texts[part], vectors[part])
                 else:
                     user.add(texts[part])
-            started[name].analyse()
-            _together(users[name], questions, 1)
+            system.analyse()
+            _together(users, questions, 3)
+            return users
 
+        half = _USERS // 2
         with ThreadPoolExecutor() as pool:
-            list(pool.map(load, started))
-        times, spent = defaultdict(list), Counter()
-        for _, name in itertools.product(range(_ROUNDS), started):
-            samples, took = timed(_together, users[name], questions, seconds)
-            times[name] += samples
-            spent[name] += took / 1000
-        rates = {name: len(times[name]) / spent[name] for name in started}
-        table(
-            [f"{_USERS} users with {size} memories each", "searches a second", "p50 ms", "p95 ms", "rate / mem0"],
-            [
-                [n, rates[n], p50(ms), p95(ms), rates.get("mem0") and rates[n] / rates["mem0"]]
-                for n, ms in times.items()
-            ],
-        )
-        if ours := started.get("vouchmem"):
-            print(f"\n{systems.receipts_found(ours.server, users['vouchmem'])}")
-            _flood(ours, users["vouchmem"], questions)
+            everybody = pool.map(lambda name: load(first[name], range(_USERS)), first)
+            moved = pool.map(lambda name: load(second[name], range(half, _USERS)), first)
+            one = dict(zip(first, everybody, strict=True))
+            two = {name: [*one[name][:half], *users] for name, users in zip(first, moved, strict=True)}
+        _compare(f"{_USERS} users with {size} memories each, one process", one, questions, seconds)
+        _compare("the same, two processes", two, questions, seconds)
+        if ours := first.get("vouchmem"):
+            print(f"\n{systems.receipts_found(ours.server, one['vouchmem'])}")
+            _flood(ours, one["vouchmem"], questions)
+
+
+def _compare(title, users, questions, seconds):
+    times, spent = defaultdict(list), Counter()
+    for _, name in itertools.product(range(_ROUNDS), users):
+        samples, took = timed(_together, users[name], questions, seconds)
+        times[name] += samples
+        spent[name] += took / 1000
+    rates = {name: len(times[name]) / spent[name] for name in users}
+    table(
+        [title, "searches a second", "p50 ms", "p95 ms", "rate / mem0"],
+        [[n, rates[n], p50(ms), p95(ms), rates.get("mem0") and rates[n] / rates["mem0"]] for n, ms in times.items()],
+    )
 
 
 def _together(users, questions, seconds):
