@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from tests.bench.report import machine
+from tests.bench.report import machine, noting_steal
 
 available = sorted(file.stem.removeprefix("bench_") for file in Path(__file__).parent.glob("bench_*.py"))
 
@@ -14,4 +14,5 @@ if unknown := set(chosen) - set(available):
 print(machine())
 for name in chosen:
     print(f"\n## {name}", flush=True)
-    import_module(f"tests.bench.bench_{name}").main()
+    with noting_steal():
+        import_module(f"tests.bench.bench_{name}").main()

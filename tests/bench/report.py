@@ -4,6 +4,7 @@ import os
 import platform
 import statistics
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -15,6 +16,16 @@ def machine():
     cpu = next((line.split(": ")[1] for line in lines if line.startswith("model name")), platform.processor())
     memory = psutil.virtual_memory().total / 2**30
     return f"{cpu}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}, Python {platform.python_version()}"
+
+
+@contextmanager
+def noting_steal():
+    """On a virtual machine, other guests slow everything down. Times taken under much steal are too long."""
+    before = psutil.cpu_times()
+    yield
+    spent = {name: now - getattr(before, name) for name, now in psutil.cpu_times()._asdict().items()}
+    if stolen := spent.get("steal"):
+        print(f"\nThe hypervisor took {stolen / (sum(spent.values()) - spent['idle']):.0%} of the busy CPU time.")
 
 
 def timed(call, *arguments, **options):

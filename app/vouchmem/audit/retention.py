@@ -10,6 +10,12 @@ from vouchmem.db import sql
 from vouchmem.db.store import Store
 
 _BATCH = 500
+_END_OF_OLD = """
+SELECT seq, link FROM (
+    SELECT seq, link, bool_and(created_at < %(cutoff)s) OVER (ORDER BY seq) AS all_old
+    FROM turn_events WHERE owner_id = %(owner)s ORDER BY seq LIMIT %(batch)s
+) first WHERE all_old ORDER BY seq DESC LIMIT 1
+"""
 
 
 def purge(store: Store) -> dict[str, int]:
@@ -45,13 +51,7 @@ def _age(held: Held, age: timedelta) -> int:
 
 def _trim(held: Held, age: timedelta) -> int:
     """Only the start of a chain is removed; the event keeps the link that the rest hangs from."""
-    statement = """SELECT seq, link, created_at FROM turn_events WHERE owner_id = %(owner)s
-                   ORDER BY seq LIMIT %(batch)s"""
-    last = None
-    for row in sql.run(held.db, statement, owner=held.owner_id, batch=_BATCH).all():
-        if row.created_at >= held.now - age:
-            break
-        last = row
+    last = sql.run(held.db, _END_OF_OLD, owner=held.owner_id, batch=_BATCH, cutoff=held.now - age).first()
     if last is None:
         return 0
     statement = "DELETE FROM turn_events WHERE owner_id = %(owner)s AND seq <= %(seq)s"
