@@ -22,6 +22,17 @@ def test_the_cache_keeps_to_its_budget_and_an_evicted_account_is_loaded_again(ad
         assert 300_000 < searcher.indexes.size <= 2**20
 
 
+def test_the_second_opinion_lets_go_of_a_deleted_memory(ada):
+    searcher = Searcher(ada.server.store)
+    searcher.models.load()
+    memory = ada.write("Plays the cello")
+    assert searcher.search(ada.id, "cello", 8, rerank=True)
+    assert searcher.models.second_opinion.size > 0
+    ada.delete(memory)
+    assert searcher.search(ada.id, "cello", 8, rerank=True) == []
+    assert searcher.models.second_opinion.size == 0
+
+
 def test_a_full_queue_is_refused_with_retry_after_and_the_rest_are_served(ada):
     server, flood = ada.server, cores.MAX_WAITING + cores.COUNT + 12
     clients = [server.client(ada.agent_token) for _ in range(flood)]

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from uuid import UUID
@@ -41,8 +41,11 @@ class Cached:
 
 
 class Indexes:
-    def __init__(self, store: Store) -> None:
+    """`on_gone` hears of the memories that have left an index."""
+
+    def __init__(self, store: Store, on_gone: Callable[[list[UUID]], None] = lambda _: None) -> None:
         self.size = 0
+        self._on_gone = on_gone
         self._store = store
         self._budget = store.settings.index_cache_mb * 2**20
         self._cached: OrderedDict[UUID, Cached] = OrderedDict()
@@ -83,9 +86,10 @@ class Indexes:
         for rows in self._store.pages(_CHANGES, _PAGE, owner=owner_id, after=cached.revision, model=cached.model):
             entries = [Entry._make(row) for row in rows if row[1] is not None]
             cached.index.put(entries)
-            for row in rows:
-                if row[1] is None:
-                    cached.index.remove(row[0])
+            gone = [row[0] for row in rows if row[1] is None]
+            for memory_id in gone:
+                cached.index.remove(memory_id)
+            self._on_gone([UUID(bytes=memory_id) for memory_id in gone])
             cached.unembedded.difference_update(row[0] for row in rows)
             if cached.model:
                 cached.unembedded.update(entry.id for entry in entries if entry.vector is None)

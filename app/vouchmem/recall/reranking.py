@@ -6,7 +6,7 @@ compares token by token, and helps both.
 
 import threading
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
@@ -34,8 +34,8 @@ class SecondOpinion:
 
     def __init__(self, embedder: "Embedder") -> None:
         self.embedder = embedder
-        self._kept: OrderedDict[tuple[UUID, int], NDArray[np.int8]] = OrderedDict()
-        self._bytes = 0
+        self._kept: OrderedDict[UUID, tuple[int, NDArray[np.int8]]] = OrderedDict()
+        self.size = 0
         self._lock = threading.Lock()
 
     def scores(self, prompt: Prompt, rarity: Mapping[str, float], texts: Mapping[UUID, str]) -> list[float]:
@@ -54,20 +54,28 @@ class SecondOpinion:
         return scores
 
     def _states(self, memory_id: UUID, text: str) -> NDArray[np.int8]:
-        key = (memory_id, hash(text))
         with self._lock:
-            if key in self._kept:
-                self._kept.move_to_end(key)
-                return self._kept[key]
+            if (kept := self._kept.get(memory_id)) and kept[0] == hash(text):
+                self._kept.move_to_end(memory_id)
+                return kept[1]
         exact: Any = self.embedder.read(text, memory=True).states
         states: NDArray[np.int8] = np.rint(exact * (127 / np.abs(exact).max())).astype(np.int8)
         with self._lock:
-            if key not in self._kept:
-                self._kept[key] = states
-                self._bytes += states.nbytes
-            while self._bytes > _CACHE_BYTES:
-                self._bytes -= self._kept.popitem(last=False)[1].nbytes
+            self._drop(memory_id)
+            self._kept[memory_id] = hash(text), states
+            self.size += states.nbytes
+            while self.size > _CACHE_BYTES:
+                self._drop(next(iter(self._kept)))
         return states
+
+    def forget(self, memory_ids: Iterable[UUID]) -> None:
+        with self._lock:
+            for memory_id in memory_ids:
+                self._drop(memory_id)
+
+    def _drop(self, memory_id: UUID) -> None:
+        if kept := self._kept.pop(memory_id, None):
+            self.size -= kept[1].nbytes
 
 
 def contenders(matches: Sequence[Match], depth: int) -> list[Match]:

@@ -29,7 +29,7 @@ _ENDPOINT_LANES = 12
 class Searcher:
     def __init__(self, store: Store) -> None:
         self.models = Models(store.settings)
-        self.indexes = Indexes(store)
+        self.indexes = Indexes(store, self._forget)
         self.closing = threading.Event()
         self._store = store
         self._loading: threading.Thread | None = None
@@ -92,6 +92,10 @@ class Searcher:
                 target=self.models.load, args=[self._report_backlog], name="load-models", daemon=True
             )
             self._loading.start()
+
+    def _forget(self, memory_ids: list[UUID]) -> None:
+        if self.models.second_opinion:
+            self.models.second_opinion.forget(memory_ids)
 
     def _report_backlog(self, model: str) -> None:
         with suppress(*DATABASE_ERRORS):

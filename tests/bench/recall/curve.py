@@ -23,7 +23,8 @@ class Points:
         self._ours = defaultdict(sets.Tally)
 
     def add_scored(self, name, label, store, query, found):
-        if name in _SETS:
+        # With no reranker, Hindsight's score follows the rank alone, so no threshold on it tells topics apart.
+        if name in _SETS and label != "hindsight":
             self._scored[name, label].append((store, query, found))
 
     def add_ours(self, name, searcher, user, store, queries):
@@ -79,9 +80,13 @@ class Points:
         for axes, name in zip(figure.subplots(1, 2, sharey=True), _SETS, strict=True):
             for (of_set, label), points in curves.items():
                 if of_set == name:
-                    axes.plot(*zip(*points, strict=True), label=label, linewidth=2.6 if label == _OURS else 1.2)
-            if default := self._ours.get((name, 0)):
-                axes.plot(default.shares()[3], default.shares()[2], "ko", label="vouchmem's default floor")
+                    style = {
+                        "linewidth": 2.6 if label == _OURS else 1.4,
+                        "linestyle": "--" if label == "langgraph" else "-",
+                    }
+                    axes.plot(*zip(*points, strict=True), label=label, **style)
+            if ours := curves.get((name, _OURS)):
+                axes.plot(*ours[_SHIFTS.index(0)], "ko", label="vouchmem's default floor")
             axes.set(title=name, xlabel="Off-topic prompts with an empty pack", xlim=(0.5, 1.01), ylim=(0.5, 1.01))
             axes.grid(alpha=0.3)
         figure.axes[0].set_ylabel("The right memory is in the pack")
