@@ -134,4 +134,4 @@ def test_the_checks_notice_a_broken_promise(stack, ledger):
     }
     readings = [*ledger.readings, replace(served, text=deleted.text, receipt=None)]
     found = checks.violations(stack, replace(ledger, items=ledger.items | claimed, readings=readings))
-    assert [bool(wrong) for wrong in found.values()] == [True] * 6 + [False] * 2
+    assert [bool(wrong) for wrong in found.values()] == [True] * 6 + [False] * 3

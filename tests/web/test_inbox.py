@@ -170,6 +170,7 @@ def test_an_import_buries_nothing_and_is_reviewed_by_the_page_full(page, ada):
     see(page.locator(".proposal")).to_have_count(1)
     page.get_by_role("link", name="Review").click()
     see(page.locator(".proposal")).to_have_count(50)
+    see(page.locator(".proposal.current")).to_have_count(1)  # the script that takes the keys has loaded
     for _ in range(49):
         page.keyboard.press("j")
     page.keyboard.press("a")
