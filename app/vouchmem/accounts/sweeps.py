@@ -13,7 +13,9 @@ from vouchmem.db import sql
 from vouchmem.db.store import Store
 from vouchmem.errors import NotFound
 
-# An owner who is making requests is left alone for this many times as long as their last batch took.
+# A sweep rests for this many times as long as its last batch took, which leaves it a fifth of a core.
+_REST = 4
+# An owner who is making requests is left alone for longer.
 _REST_WHEN_BUSY = 15
 _LONGEST_REST_SECONDS = 2
 
@@ -26,8 +28,7 @@ def sweep(store: Store, due: str, step: Callable[[Held], int], **values: Any) ->
     total, took = 0, 0.0
     while queue:
         not_before, owner_id = heapq.heappop(queue)
-        # At least as long as the last batch took, so that a sweep never takes more than half a core.
-        time.sleep(max(not_before - time.monotonic(), min(took, _LONGEST_REST_SECONDS)))
+        time.sleep(max(not_before - time.monotonic(), min(took * _REST, _LONGEST_REST_SECONDS)))
         started = time.monotonic()
         try:
             with owners.hold(store, SCHEDULER, owner_id) as held:

@@ -9,7 +9,8 @@ from vouchmem.audit.events import Kind
 from vouchmem.db import sql
 from vouchmem.db.store import Store
 
-_BATCH = 500
+# On two cores, a request that meets a batch is delayed by about as long as the batch takes.
+_BATCH = 100
 _END_OF_OLD = """
 SELECT seq, link FROM (
     SELECT seq, link, bool_and(created_at < %(cutoff)s) OVER (ORDER BY seq) AS all_old
