@@ -63,5 +63,8 @@ class Runner:
                 return
             if db.exec_driver_sql(_DONE_ELSEWHERE, values).scalar():
                 return
+            # A statement with parameters keeps its snapshot until the next one. Postgres could then prune no old row
+            # versions while the job runs, and every request would walk more of its owner's.
+            db.exec_driver_sql("SELECT")
             job.run(self._store, self._searcher)
             self._finished[job.name] = db.exec_driver_sql(_FINISHED, values).scalar_one()
