@@ -9,7 +9,7 @@ from vouchmem.audit.events import Kind
 from vouchmem.db import sql
 from vouchmem.db.store import Store
 
-# On two cores, a request that meets a batch is delayed by about as long as the batch takes.
+# Small, because the owner's requests wait for a batch to let go of their lock.
 _BATCH = 100
 _END_OF_OLD = """
 SELECT seq, link FROM (

@@ -70,7 +70,7 @@ def _owners(store: Store) -> Iterator[UUID]:
     batch = [SYSTEM]
     while batch:
         with store.transaction() as db:
-            batch = list(sql.run(db, statement, after=batch[-1], batch=_BATCH).scalars())
+            batch = sql.run(db, statement, after=batch[-1], batch=_BATCH).scalars()
         yield from batch
 
 

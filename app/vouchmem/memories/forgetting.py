@@ -35,7 +35,7 @@ def revoke(held: Held, memories: Sequence[Memory]) -> None:
 
 def ever_sent(held: Held) -> list[UUID]:
     statement = "SELECT DISTINCT memory_id FROM sends WHERE owner_id = %(owner)s AND lane IS DISTINCT FROM 'threads'"
-    return list(sql.run(held.db, statement, owner=held.owner_id).scalars())
+    return sql.run(held.db, statement, owner=held.owner_id).scalars()
 
 
 # The memories, with what they replaced and what was derived from them. An id without a row is a purged memory's.

@@ -69,8 +69,8 @@ def judge(matches: Sequence[Match], prompt: Prompt, memories: int, shift: float 
     for match in matches:
         merit = _merit(match, prompt, shift)
         if merit and on_topic:
-            judged.append(match.judged(True, merit))
+            judged.append(match._replace(relevant=True, reason=merit))
         else:
             reason = "No closer than chance among so many memories" if merit else "Too far from the question"
-            judged.append(match.judged(False, reason))
+            judged.append(match._replace(relevant=False, reason=reason))
     return judged

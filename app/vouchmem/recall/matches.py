@@ -18,6 +18,3 @@ class Match(NamedTuple):
     logit: float | None = None
     relevant: bool = False
     reason: str = ""
-
-    def judged(self, relevant: bool, reason: str) -> "Match":
-        return Match(*self[:-2], relevant, reason)

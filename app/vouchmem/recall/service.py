@@ -131,4 +131,4 @@ def _withdrawn(held: Held, session_id: str) -> list[UUID]:
     spans = [span for record in records for event in record.events if event.lane != "threads" for span in event.spans]
     spooled = {"spooled": [span.memory_id for span in spans], "versions": [span.version for span in spans]}
     values = {"owner": held.owner_id, "speaker": held.caller.speaker_id, "now": held.now}
-    return list(sql.run(held.db, _WITHDRAWN, session=session_id, **values, **spooled).scalars())
+    return sql.run(held.db, _WITHDRAWN, session=session_id, **values, **spooled).scalars()

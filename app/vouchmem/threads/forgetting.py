@@ -86,7 +86,7 @@ def _versions(held: Held, thread_id: UUID) -> Sequence[ThreadVersion]:
 def _sent(held: Held, thread_id: UUID) -> list[UUID]:
     """The ids of this thread and its evidence that were sent, if a recorded pack still holds any of their text."""
     statement = "SELECT DISTINCT memory_id FROM sends WHERE owner_id = %(owner)s AND memory_id BETWEEN %(a)s AND %(z)s"
-    sent = list(sql.run(held.db, statement, owner=held.owner_id, a=thread_id, z=ids.last_in(thread_id)).scalars())
+    sent = sql.run(held.db, statement, owner=held.owner_id, a=thread_id, z=ids.last_in(thread_id)).scalars()
     texts = erasure.sent_texts(held, sent)
     return sent if any(erasure.Copies(some, min_chars=1).texts for some in texts.values()) else []
 
